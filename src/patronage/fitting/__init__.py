@@ -1,0 +1,1 @@
+"""One deterministic maximum-likelihood fitter for every model."""
