@@ -1,0 +1,45 @@
+"""What your customers are worth, from an order log or a subscription list.
+
+Names load on first use, so that `patronage --help` does not wait for SciPy.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "FitError": "errors",
+    "InputError": "errors",
+    "PatronageError": "errors",
+    "read_orders": "reading.orders",
+    "Orders": "reading.log",
+    "summarise": "summaries.inputs",
+    "fit": "forecasting.training",
+    "value": "valuation.job",
+    "backtest": "backtesting.job",
+    "read_subscriptions": "reading.subscriptions",
+    "subscriptions": "contracts.job",
+    "whatif": "contracts.whatif",
+    "compare": "decisions.comparison",
+    "charts": "report.gallery",
+    "DuckDB": "engines.duck",
+    "Spark": "engines.spark",
+    "load_result": "results.loading",
+    "load_model": "results.saved_model",
+    "from_parameters": "simulation",
+    "simulate": "simulation",
+    "Result": "results.result",
+    "Table": "engines.table",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'patronage' has no attribute {name!r}")
+    return getattr(import_module(f"patronage.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Fit purchase and spend models to a summary, and forecast every customer from the fit."""

@@ -1,0 +1,89 @@
+"""Choose and fit the model that the user named, or load the one they saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from patronage.dates import PERIODS, parse_date, parse_unit
+from patronage.errors import InputError
+from patronage.forecasting.forecaster import Forecaster
+from patronage.forecasting.textbook import TextbookFit
+from patronage.models import PURCHASE_MODELS
+from patronage.results.saved_model import Fit, load_model
+from patronage.summaries.inputs import Purchases, read_purchases
+from patronage.summaries.summary import Summary
+
+ModelChoice: TypeAlias = str | Path | Fit
+MODEL_NAMES = ("auto", *PURCHASE_MODELS)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything needed to fit a model, but for the data and the day."""
+
+    model: str = "auto"
+    period: str | None = None
+    time_unit: str | None = None
+    covariates: Sequence[str] = ()
+    promotions: Any = None
+
+    def train(self, data: Purchases, as_of: date | None) -> Forecaster:
+        """Fit on what was known on `as_of`."""
+        model = PURCHASE_MODELS["pareto-nbd" if self.model == "auto" else self.model]
+        ready_unit = data.unit if isinstance(data, Summary) else None
+        if model.discrete:
+            unit = (
+                parse_unit(self.period, "period", PERIODS) if self.period else ready_unit or "month"
+            )
+        else:
+            unit = parse_unit(self.time_unit or ready_unit or "day", "time unit")
+        return TextbookFit.train(model, data, as_of, unit, self.covariates)
+
+
+def resolve(model: ModelChoice) -> str | Forecaster:
+    """A model's name in its usual spelling, or the fit that `model` is or points to."""
+    if isinstance(model, str):
+        name = model.strip().lower().replace("/", "-").replace("_", "-")
+        if name in MODEL_NAMES:
+            return name
+        if not model.endswith(".json") and not Path(model).exists():
+            raise InputError(
+                f"Unknown model {model!r} for an order log. Choose from {', '.join(MODEL_NAMES)}, "
+                "or give the path of a saved model.json."
+            )
+    saved = model if isinstance(model, Fit) else load_model(model)
+    if not isinstance(saved, Forecaster):
+        raise InputError(
+            f"{saved.title} is a model of subscriptions: use `patronage subscriptions`."
+        )
+    return saved
+
+
+def column_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def fit(
+    source: Any,
+    model: str = "auto",
+    *,
+    as_of: date | str | None = None,
+    period: str | None = None,
+    time_unit: str | None = None,
+    covariates: str | Sequence[str] = (),
+    promotions: Any = None,
+    **reading: Any,
+) -> Forecaster:
+    """Fit a model to an order log, or to a frequency/recency/T table with its `time_unit`.
+
+    For a log, `time_unit` only sets the unit of the parameters. `reading` holds the options of
+    `read_orders`.
+    """
+    name, names = resolve(model), column_list(covariates)
+    if not isinstance(name, str):
+        raise InputError("That model is already fitted. Score with it: value(orders, model=...).")
+    day = parse_date(as_of, "the as-of date") if as_of else None
+    data = read_purchases(source, time_unit=time_unit or period, as_of=day, keep=names, **reading)
+    return Recipe(name, period, time_unit, names, promotions).train(data, day)

@@ -1,0 +1,154 @@
+"""Summarise an order log as it stood on a given day, and account for its rows."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from patronage.dates import YEAR, day_number, shift
+from patronage.engines.base import Engine
+from patronage.errors import InputError
+from patronage.notes import Note, counted
+from patronage.progress import step
+from patronage.reading.log import Orders
+from patronage.summaries import queries
+from patronage.summaries.summary import Summary
+
+MAX_SILENT_YEARS = 20
+
+
+def summarise_orders(
+    orders: Orders,
+    as_of: date | None = None,
+    *,
+    period: str | None = None,
+    gaps: bool = False,
+    extras: Mapping[str, str] | None = None,
+) -> Summary:
+    """One row per customer, in days or, for discrete-time models, in a `period`.
+
+    `gaps` computes `litt`. `extras` are further SQL aggregates, by name, over the columns of
+    `queries.purchase_days`. A summary that already has what is asked for is used again.
+    """
+    as_of, extras = as_of or orders.last_day, extras or {}
+    wanted = frozenset([*extras.items(), *["gaps"] * gaps])
+    for (day, clock, holds), made in orders.summaries.items():
+        if (day, clock) == (as_of, period) and wanted <= holds:
+            return made  # type: ignore[no-any-return]
+    _check_end(orders, as_of)
+    step(f"Summarising each customer's purchases up to {as_of}")
+    engine, rows = orders.engine, _row_counts(orders, as_of)
+    calendar = period and engine.upload(_calendar(orders.first_day, as_of, period))
+
+    def query(part: str) -> str:
+        days = queries.purchase_days(orders, part, as_of, refunds=rows["refunds"] > 0)
+        if calendar:
+            return queries.by_period(days, calendar, profit=orders.has_profit)
+        return queries.by_day(days, as_of, profit=orders.has_profit, gaps=gaps, extras=extras)
+
+    everyone = engine.per_customer(orders.table, query)
+    buyers = f"(SELECT * FROM {everyone} WHERE purchases > 0)"
+    totals = customer_totals(engine, buyers, profit=orders.has_profit)
+    if not totals["customers"]:
+        raise InputError(
+            f"{orders.name}: nobody made a purchase by {as_of}; every amount is zero or a refund. "
+            "Check --amount. If sales are written as negative numbers, change their sign."
+        )
+    notes = tuple(_notes(orders, as_of, rows, everyone))
+    if orders.traits:
+        buyers = engine.keep(queries.with_traits(orders, everyone))
+        buyers = f"(SELECT * FROM {buyers} WHERE purchases > 0)"
+    summary = Summary(
+        engine,
+        buyers,
+        orders.name,
+        as_of,
+        period or "day",
+        discrete=bool(period),
+        has_amounts=orders.has_amounts,
+        traits=orders.traits,
+        notes=notes,
+        **totals,
+    )
+    orders.summaries[as_of, period, wanted] = summary
+    return summary
+
+
+def customer_totals(engine: Engine, table: str, *, profit: bool = False) -> dict[str, Any]:
+    totals = engine.row(f"""
+        SELECT count(*) AS customers, CAST(sum(purchases) AS BIGINT) AS purchases,
+            count(CASE WHEN x > 0 THEN 1 END) AS repeaters, sum(revenue) AS revenue,
+            sum(gross) AS gross, avg(first_amount) AS first_amount,
+            {"sum(profit)" if profit else "CAST(NULL AS DOUBLE)"} AS profit
+        FROM {table}""")
+    return {
+        name: tidy(value) if isinstance(value, float) else value for name, value in totals.items()
+    }
+
+
+def tidy(total: float) -> float:
+    """Drop the last digits of a sum, which depend on the order of its terms."""
+    return float(f"{total:.12g}")
+
+
+def _check_end(orders: Orders, as_of: date) -> None:
+    if as_of < orders.first_day or (as_of - orders.last_day).days > MAX_SILENT_YEARS * YEAR:
+        raise InputError(
+            f"{orders.name} runs from {orders.first_day} to {orders.last_day}, so it says nothing "
+            f"about {as_of}. Give --as-of a day within it or soon after."
+        )
+
+
+def _calendar(first: date, as_of: date, period: str) -> pa.Table:
+    """Periods count back from `as_of`, so the last one is always complete."""
+    ends = [as_of]
+    while ends[-1] >= first:
+        ends.append(shift(as_of, -len(ends), period))
+    days = np.arange(day_number(first), day_number(as_of) + 1, dtype=np.int32)
+    ago = np.searchsorted([-day_number(end) for end in ends], -days, side="right") - 1
+    return pa.table({"day": days, "ago": ago.astype(np.int32)})
+
+
+def _row_counts(orders: Orders, as_of: date) -> dict[str, Any]:
+    past = f"day <= {day_number(as_of)}"
+    return orders.engine.row(f"""
+        SELECT count(CASE WHEN {past} THEN 1 END) AS seen,
+            count(CASE WHEN NOT {past} THEN 1 END) AS later,
+            sum(CASE WHEN NOT {past} THEN amount END) AS later_money,
+            count(CASE WHEN {past} AND amount < 0 THEN 1 END) AS refunds,
+            sum(CASE WHEN {past} AND amount < 0 THEN amount END) AS refunded,
+            count(CASE WHEN {past} AND amount = 0 THEN 1 END) AS free
+        FROM {orders.table}""")
+
+
+def _notes(orders: Orders, as_of: date, rows: dict[str, Any], everyone: str) -> Iterator[Note]:
+    def note(reason: str, text: str, count: int, money: float | None, out: bool = False) -> Note:
+        shown = tidy(money) if orders.has_amounts and money is not None else None
+        worth = f" ({shown:,.2f})" if shown else ""
+        return Note(reason, f"{counted(count, 'row')}{worth} {text}.", count, shown, out)
+
+    people = orders.engine.row(f"""
+        SELECT CAST(sum(days) AS BIGINT) AS days, count(CASE WHEN purchases = 0 THEN 1 END) AS idle
+        FROM {everyone}""")
+    if rows["later"]:
+        yield note(
+            "after_as_of", f"after {as_of} left out", rows["later"], rows["later_money"], True
+        )
+    if people["idle"]:
+        idle = orders.engine.row(f"""
+            SELECT count(*) AS n, sum(amount) AS money FROM {orders.table}
+            WHERE day <= {day_number(as_of)}
+                AND customer_id IN (SELECT customer_id FROM {everyone} WHERE purchases = 0)""")
+        text = f"of {counted(people['idle'], 'customer')} with only refunds or free orders left out"
+        yield note("no_purchase", text, idle["n"], idle["money"], True)
+    if merged := rows["seen"] - people["days"]:
+        text = "merged with another of the same customer and day: one day is one purchase"
+        yield note("merged_same_day", text, merged, None)
+    if rows["refunds"]:
+        text = "counted as refunds, not purchases; money is net of them"
+        yield note("refund", text, rows["refunds"], rows["refunded"])
+    if rows["free"]:
+        text = "" if orders.count_free_orders else "not "
+        yield note("zero_amount", f"of zero {text}counted as purchases", rows["free"], 0.0)
