@@ -1,27 +1,60 @@
 """What the product asks of a SQL engine.
 
 Queries are written in the SQL that DuckDB and Spark share. Where they differ, use Spark's
-spelling and give DuckDB a macro of that name.
+spelling and give DuckDB a macro of that name. The exception is `Engine.scan`, whose row-by-row
+cleaning is always done by DuckDB, wherever the rows are.
 """
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from threading import Event, Thread
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
 
 from patronage.arrays import Array, Batch
+from patronage.engines.scratch import release
+from patronage.errors import PatronageError
+from patronage.progress import step
+
+if TYPE_CHECKING:
+    from patronage.engines.duck import DuckDB
 
 Scorer = Callable[[Batch], tuple[Batch, Array]]
 """Takes a batch of rows. Gives new float columns for them, and totals to add up over batches."""
 
+BATCH_ROWS = 65_536
+HEARTBEAT_SECONDS = 10.0
 _TABLE_NUMBERS = count()
+_PROCESS = os.urandom(4).hex()  # Several programs may share one Spark session.
 
 
 class Engine(ABC):
+    scratch: Path
+    """A private folder for temporary files, which goes when the engine does."""
+
+    @property
+    @abstractmethod
+    def local(self) -> "DuckDB":
+        """An engine in this process, for samples and small tables."""
+
+    @abstractmethod
+    def attach(self, source: Any) -> str | None:
+        """A table name for `source` if only this engine can open it, such as a Spark frame."""
+
+    @abstractmethod
+    def scan(self, sources: Sequence[str], query: Callable[[str], str]) -> str:
+        """A FROM clause for the rows of `query(source)`, over all the sources.
+
+        `query` is in DuckDB's SQL and looks at one row at a time. A source is a table name, an
+        earlier scan, or a DuckDB table function that reads files by their absolute paths.
+        """
+
     @abstractmethod
     def fetch(self, sql: str) -> pa.Table:
         """Bring a result into this process. It must not grow with the number of customers."""
@@ -31,8 +64,8 @@ class Engine(ABC):
         """Store a result in the engine and return its table name."""
 
     @abstractmethod
-    def upload(self, table: pa.Table) -> str:
-        """Store an Arrow table in the engine and return its table name."""
+    def upload(self, table: pa.Table | pa.RecordBatchReader) -> str:
+        """Store Arrow rows in the engine and return their table name."""
 
     @abstractmethod
     def drop(self, table: str) -> None:
@@ -62,8 +95,60 @@ class Engine(ABC):
         """Write a result as CSV or Parquet, by the suffix of `path`."""
 
     @abstractmethod
+    def schema(self, sql: str) -> pa.Schema:
+        """The names and types of a result's columns."""
+
+    @abstractmethod
+    def _explain(self, error: Exception) -> BaseException | None:
+        """What to raise in place of a fault that the user can put right."""
+
+    def frame(self, sql: str) -> Any:
+        """A result as a DataFrame in the running Spark session."""
+        from patronage.engines.spark_session import require_pyspark, running_session
+        from patronage.engines.spark_types import to_frame
+
+        require_pyspark()
+        if not (session := running_session()):
+            raise PatronageError("No Spark session is running. Start one, or pt.Spark(), first.")
+        return to_frame(session, self.fetch(sql))
+
+    def _share_done(self) -> float | None:
+        """How far the running operation has come, if the engine can tell."""
+        return None
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        """Around each operation: shows signs of life, and puts faults in the user's words."""
+        finished = Event()
+
+        def beat() -> None:
+            while not finished.wait(HEARTBEAT_SECONDS):
+                share = self._share_done()
+                step("  still working" + (f": {share:.0%} of this pass" if share else ""))
+
+        heart = Thread(target=beat, daemon=True)
+        heart.start()
+        try:
+            yield
+        except Exception as error:
+            if explained := self._explain(error):
+                raise explained from None
+            raise
+        finally:
+            finished.set()
+
+    def close(self) -> None:
+        """Free the engine's tables and files now. Results that it holds are then gone."""
+        release(self.scratch)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def columns(self, sql: str) -> list[str]:
-        """The column names of a result."""
+        return list(self.schema(sql).names)
 
     def row(self, sql: str) -> dict[str, Any]:
         """The single row of an aggregate query."""
@@ -76,7 +161,7 @@ class Engine(ABC):
 
     @staticmethod
     def new_name() -> str:
-        return f"patronage_{next(_TABLE_NUMBERS)}"
+        return f"patronage_{_PROCESS}_{next(_TABLE_NUMBERS)}"
 
 
 class Columns(Mapping[str, Array]):

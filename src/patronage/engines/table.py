@@ -17,8 +17,8 @@ class Table:
 
     @classmethod
     def of(cls, columns: Mapping[str, Any] | pa.Table, engine: Engine | None = None) -> "Table":
-        """A small table from columns already in memory."""
-        engine = engine or open_engine()
+        """A small table from columns already in memory. It stays in this process."""
+        engine = (engine or open_engine()).local
         return cls(engine, f"SELECT * FROM {engine.upload(pa.table(columns))}")
 
     @property
@@ -38,6 +38,10 @@ class Table:
         import polars
 
         return polars.from_arrow(self.to_arrow())
+
+    def to_spark(self) -> Any:
+        """A Spark DataFrame. On the Spark engine, customers' rows never leave the cluster."""
+        return self.engine.frame(self.sql)
 
     def to_pylist(self) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = self.to_arrow().to_pylist()
