@@ -8,15 +8,20 @@ from typing import Any, TypeAlias
 
 from patronage.dates import PERIODS, parse_date, parse_unit
 from patronage.errors import InputError
+from patronage.forecasting.auto import training as auto
+from patronage.forecasting.auto.fit import AutoFit
+from patronage.forecasting.auto.promotions import read_promotions
 from patronage.forecasting.forecaster import Forecaster
 from patronage.forecasting.textbook import TextbookFit
 from patronage.models import PURCHASE_MODELS
+from patronage.reading.log import Orders
 from patronage.results.saved_model import Fit, load_model
 from patronage.summaries.inputs import Purchases, read_purchases
 from patronage.summaries.summary import Summary
 
 ModelChoice: TypeAlias = str | Path | Fit
 MODEL_NAMES = ("auto", *PURCHASE_MODELS)
+_PROMOTIONS_NEED_AUTO = "A calendar of promotions needs --model auto and an order log."
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,11 @@ class Recipe:
 
     def train(self, data: Purchases, as_of: date | None) -> Forecaster:
         """Fit on what was known on `as_of`."""
+        if self.model == "auto" and isinstance(data, Orders):
+            return auto.train(data, as_of, self.covariates, read_promotions(self.promotions))
+        if self.promotions is not None:
+            raise InputError(_PROMOTIONS_NEED_AUTO)
+        # A ready summary has no dates to learn more from than the textbook does.
         model = PURCHASE_MODELS["pareto-nbd" if self.model == "auto" else self.model]
         ready_unit = data.unit if isinstance(data, Summary) else None
         if model.discrete:
@@ -59,6 +69,15 @@ def resolve(model: ModelChoice) -> str | Forecaster:
             f"{saved.title} is a model of subscriptions: use `patronage subscriptions`."
         )
     return saved
+
+
+def with_promotions(saved: Forecaster, promotions: Any) -> Forecaster:
+    """A saved model with a newer calendar of promotions, if one is given."""
+    if promotions is None:
+        return saved
+    if not isinstance(saved, AutoFit):
+        raise InputError(_PROMOTIONS_NEED_AUTO)
+    return saved.with_promotions(read_promotions(promotions))
 
 
 def column_list(names: str | Sequence[str]) -> list[str]:

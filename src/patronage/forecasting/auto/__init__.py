@@ -1,0 +1,1 @@
+"""The default model: the textbooks, corrected by what the log itself shows."""
