@@ -32,10 +32,12 @@ _HOMES = {
     "Result": "results.result",
     "Table": "engines.table",
 }
-__all__ = sorted(_HOMES)
+__all__ = sorted([*_HOMES, "rules"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "rules":
+        return import_module("patronage.backtesting.rules")
     if name not in _HOMES:
         raise AttributeError(f"module 'patronage' has no attribute {name!r}")
     return getattr(import_module(f"patronage.{_HOMES[name]}"), name)

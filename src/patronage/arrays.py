@@ -13,6 +13,10 @@ Numbers: TypeAlias = Any
 """A float or an array of floats: the formulas broadcast over either."""
 Parameters: TypeAlias = Mapping[str, Numbers]
 
+# Freeing one large block teaches glibc to reuse memory of up to that size. Otherwise it hands
+# every temporary array back to the kernel, and page faults take half of a likelihood's time.
+np.empty(30_000_000, np.uint8)
+
 
 def distinct(*columns: Array) -> tuple[Array, Array]:
     """Positions of one row per distinct combination, and each row's index among those."""

@@ -1,6 +1,7 @@
 """The command line: a thin layer of options over the library, one module per command."""
 
 import logging
+import os
 import sys
 import time
 from importlib import import_module
@@ -51,6 +52,8 @@ def app() -> None:
 
 
 def main() -> None:
+    # Batches are already spread over the cores, where BLAS's own threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     LOGGER.setLevel(logging.INFO)
     LOGGER.addHandler(_Progress())
     try:

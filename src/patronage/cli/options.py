@@ -41,6 +41,11 @@ covariates = click.option(
 no_report = click.option(
     "--no-report", is_flag=True, help="Skip report.html, and the work that only it needs."
 )
+report_names = click.option(
+    "--report-names",
+    is_flag=True,
+    help="Show customer ids, small groups' names and file names in report.html.",
+)
 money = together(
     click.option("--discount", metavar="RATE", help="Yearly discount rate. [default: 10%]"),
     click.option(

@@ -20,6 +20,8 @@ REACH = np.log(1e6)
 SCOUT_ROWS = 1500
 TOLERANCE = 1e-8
 """Stop when a Newton step would add less than this per customer to the log-likelihood."""
+CLOSE_ENOUGH = 1e-6
+"""The same for `refine`, where each look is a pass over all rows and the last step needs none."""
 
 Total = Callable[[Callable[[Batch], Array]], Array]
 """Adds up a measure over all the rows."""
@@ -181,4 +183,4 @@ def refine(likelihood: Likelihood, rough: Estimate, everyone: Total, customers: 
     logs = np.log([rough.parameters[name] for name in likelihood.names])
     search = _Search(likelihood, np.append(logs, np.zeros(likelihood.size - len(logs))))
     start = np.concatenate([logs, *rough.coefficients.values()])
-    return search.estimate(search.climb(start, everyone, TOLERANCE * customers))
+    return search.estimate(search.climb(start, everyone, CLOSE_ENOUGH * customers))

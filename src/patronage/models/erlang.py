@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from patronage.arrays import Array
+from patronage.arrays import Array, Numbers, distinct
 from patronage.models.interpolation import Grid
 from patronage.models.purchase import Window
 from patronage.models.special import beta_rule
@@ -48,25 +48,11 @@ def _exact(shapes: Shapes, x: float, stages: Array) -> Array:
     return result
 
 
-def _size(shapes: Shapes, x: Array, stages: Array) -> Array:
+def _size(shapes: Shapes, x: Numbers, stages: Array) -> Array:
     """The rough size of the result. Tables hold ratios to it, for even relative accuracy."""
     _, a, b, k = shapes
     lifetime, purchases = (a + b + x) / a, stages / k
     return np.asarray(purchases / (1 + purchases / lifetime) ** min(a, 1))
-
-
-def _offset(shapes: Shapes) -> float:
-    """Counts are tabulated in ln(x + offset), which moves the singularities far away."""
-    r, _, b, k = shapes
-    return min(r / k, b, 1)
-
-
-@lru_cache(maxsize=64)
-def _table(shapes: Shapes, counts: tuple[float, ...], stages: Grid) -> Array:
-    at = np.exp(stages.nodes)
-    return np.stack(
-        [_exact(shapes, x, at) / _size(shapes, np.array(x), at)[:, None] for x in counts]
-    )
 
 
 def _quadrature(windows: Sequence[Window], k: int) -> tuple[Array, Array]:
@@ -93,48 +79,57 @@ def _quadrature(windows: Sequence[Window], k: int) -> tuple[Array, Array]:
     return np.concatenate(times), matrix
 
 
+@lru_cache(maxsize=256)
+def _table(
+    shapes: Shapes, counts: tuple[float, ...], paces: Grid, windows: tuple[Window, ...]
+) -> Array:
+    """By count, log pace, stage and window: ratios to a scale, whose log is the last "stage"."""
+    k = shapes[3]
+    times, weights = _quadrature(windows, k)
+    log_stages = paces.nodes[:, None] + np.log(times)
+    # Below this floor the ratio to `_size` is constant to more digits than matter.
+    floored = np.maximum(log_stages, -22)
+    stages = Grid.covering(floored, density=4 + 3 * k)
+    at = np.exp(stages.nodes)
+    exact = np.stack([_exact(shapes, x, at) / _size(shapes, x, at)[:, None] for x in counts])
+    ratios = np.stack([np.tensordot(stages.basis(row), exact, (1, 1)) for row in floored])
+    sizes = _size(shapes, np.array(counts), np.exp(log_stages)[..., None])[..., None]
+    values = np.einsum("ptxj,tw->xpjw", ratios * sizes, weights, optimize=True)
+    scale = np.einsum("ptxj,tw->xpjw", sizes, weights, optimize=True)
+    return np.concatenate([values / scale, np.log(scale)], axis=2)
+
+
+def _by_stage(shapes: Shapes, x: Array, rate: Array, windows: tuple[Window, ...]) -> Array:
+    """Purchases by customer, stage and window, for customers in ascending order of x."""
+    r, _, b, k = shapes
+    log_pace = np.log((r + k * x) / rate)
+    paces = Grid.covering(log_pace, density=2 + 3 * k)
+    counts, firsts = np.unique(x, return_index=True)
+    offset = min(r / k, b, 1)  # In ln(x + offset) the singularities lie far from the data.
+    grid = Grid.covering(np.log(counts + offset), density=1 + k)
+    if len(counts) > grid.size:
+        table = _table(shapes, tuple(np.exp(grid.nodes) - offset), paces, windows)
+        table = np.tensordot(grid.basis(np.log(counts + offset)), table, 1)
+    else:
+        table = _table(shapes, tuple(counts), paces, windows)
+    parts = zip(np.split(paces.basis(log_pace), firsts[1:]), table, strict=True)
+    found = np.concatenate([basis @ own.reshape(paces.size, -1) for basis, own in parts])
+    found = found.reshape(len(x), k + 1, -1)
+    return np.asarray(np.maximum(found[:, :k], 0) * np.exp(found[:, k:]))
+
+
 def future_purchases(
     shapes: Shapes, x: Array, rate: Array, stage_chances: Array, windows: Sequence[Window]
 ) -> Array:
     """A row per customer and a column per window. `rate` is the posterior's, alpha + T."""
-    r, a, b, k = shapes
-    result = np.zeros((len(x), len(windows)))
-    endless = np.array([window == Window(np.inf) for window in windows])
-    result[:, endless] = ((a + b + x - 1) / (a - 1))[:, None] if a > 1 else np.inf
-    bounded = np.flatnonzero(~endless & [window.horizon > 0 for window in windows])
-    if not len(bounded):
-        return result
-
-    times, weights = _quadrature([windows[i] for i in bounded.tolist()], k)
-    log_pace = np.log((r + k * x) / rate)
-    paces = Grid.covering(log_pace, density=2.5 + 1.5 * k)
-    log_stages = paces.nodes[:, None] + np.log(times)
-    # Below this floor the ratio to `_size` is constant to more digits than matter.
-    floored = np.maximum(log_stages, -22)
-    stages = Grid.covering(floored, density=3 + 2 * k)
-
-    counts, group = np.unique(x, return_inverse=True)
-    log_counts = np.log(counts + _offset(shapes))
-    grid = Grid.covering(log_counts, density=2)
-    if len(counts) > grid.size:
-        nodes, to_counts = np.exp(grid.nodes) - _offset(shapes), grid.basis(log_counts)
-    else:
-        nodes, to_counts = counts, np.eye(len(counts))
-
-    ratios = np.tensordot(stages.basis(floored), _table(shapes, tuple(nodes), stages), (2, 1))
-    sizes = _size(shapes, nodes, np.exp(log_stages)[..., None])
-    scale = np.einsum("ptx,tw->pxw", sizes, weights, optimize=True)
-    values = np.einsum("ptxj,tw->xpjw", ratios * sizes[..., None], weights, optimize=True)
-    scale = scale.transpose(1, 0, 2)[:, :, None, :]
-    table = np.concatenate([values / scale, np.log(scale)], axis=2)
-    by_count = to_counts @ table.reshape(len(nodes), -1)
-
-    order = np.argsort(group, kind="stable")
-    basis, edges = paces.basis(log_pace[order]), np.cumsum([0, *np.bincount(group)])
-    found = np.empty((len(x), (k + 1) * len(bounded)))
-    for row, (start, stop) in zip(by_count, pairwise(edges), strict=True):
-        found[order[start:stop]] = basis[start:stop] @ row.reshape(paces.size, -1)
-    by_stage = found.reshape(len(x), k + 1, -1)
-    mixed = np.einsum("njw,nj->nw", by_stage[:, :k], stage_chances)
-    result[:, bounded] = np.maximum(mixed, 0) * np.exp(by_stage[:, k])
-    return result
+    _, a, b, k = shapes
+    first, inverse = distinct(x, rate)
+    x, rate = x[first], rate[first]
+    result = np.zeros((len(x), k, len(windows)))
+    endless = [window == Window(np.inf) for window in windows]
+    result[..., endless] = ((a + b + x - 1) / (a - 1))[:, None, None] if a > 1 else np.inf
+    if bounded := [i for i, w in enumerate(windows) if w.horizon > 0 and not endless[i]]:
+        result[..., bounded] = _by_stage(shapes, x, rate, tuple(windows[i] for i in bounded))
+    if k == 1:
+        return np.asarray(result[inverse, 0])
+    return np.asarray(np.einsum("njw,nj->nw", result[inverse], np.maximum(stage_chances, 1e-300)))

@@ -77,13 +77,30 @@ def gamma_rule(shape: float) -> tuple[Array, Array]:
 
 
 def mean_reciprocal(a: Numbers, b: Numbers, w: Numbers) -> Array:
-    """E[1 / (1 + w p)] = 2F1(1, a; a + b; -w) for p ~ Beta(a, b) and w >= 0.
+    """E[1 / (1 + w p)] = 2F1(1, a; a + b; -w) for p ~ Beta(a, b) and w >= 0."""
+    a, b, w = np.broadcast_arrays(*(np.asarray(v, dtype=float) for v in (a, b, w)))
+    result = np.empty(a.shape)
+    far = (w > 16) & (w > 2 * b) & (np.abs(a - np.round(a)) > 1e-3)
+    for where, method in ((far, _series_in_inverse), (~far, _continued_fraction)):
+        if where.any():
+            result[where] = method(a[where], b[where], w[where])
+    return result
 
-    Gauss's continued fraction has only positive terms here. Elements leave the loop as they
-    converge; the few that crawl (huge w, small a) are averaged by quadrature.
+
+def _series_in_inverse(a: Array, b: Array, w: Array) -> Array:
+    """For large w (DLMF 15.8.2). The two parts cancel where a is a whole number."""
+    series, top, bottom = np.ones(len(a)), 2 - a - b, 2 - a
+    for n in range(21, -1, -1):
+        series = 1 - series * (top + n) / ((bottom + n) * w)
+    power = np.exp((b - 1) * np.log1p(1 / w) - a * np.log(w) - log_beta(a, b))
+    return np.asarray(np.pi / np.sin(np.pi * a) * power + (a + b - 1) / (a - 1) / w * series)
+
+
+def _continued_fraction(a: Array, b: Array, w: Array) -> Array:
+    """Gauss's, which has only positive terms here.
+
+    Elements leave the loop as they converge; the few that crawl are averaged by quadrature.
     """
-    shape = np.broadcast_shapes(np.shape(a), np.shape(b), np.shape(w))
-    a, b, w = (np.broadcast_to(v, shape).astype(float).ravel() for v in (a, b, w))
     result, todo = np.empty(a.size), np.arange(a.size)
     # The last two convergents are older_top / older_bottom and top / 1.
     older_bottom = 1 / (1 + a / (a + b) * w)
@@ -99,13 +116,13 @@ def mean_reciprocal(a: Numbers, b: Numbers, w: Numbers) -> Array:
         result[todo] = top = top / bottom
         slow = np.flatnonzero(np.abs(older_top / older_bottom - top) > 4e-15 * top)
         if not len(slow):
-            return result.reshape(shape)
+            return result
         older_top, older_bottom = (older_top / bottom)[slow], (older_bottom / bottom)[slow]
         a, b, w, top, todo = a[slow], b[slow], w[slow], top[slow], todo[slow]
     for part in np.array_split(np.arange(len(todo)), len(todo) // 500 + 1):
         p, _, weights = beta_rule(a[part], b[part])
         result[todo[part]] = (weights / (1 + w[part, None] * p)).sum(axis=-1)
-    return result.reshape(shape)
+    return result
 
 
 def discounted_survival(a: Numbers, b: Numbers, d: float, periods: float = np.inf) -> Numbers:

@@ -40,6 +40,11 @@ class Result:
     def __repr__(self) -> str:
         return self.text
 
+    def _repr_html_(self) -> str:
+        from patronage.report.notebook import result_html
+
+        return result_html(self)
+
     def save(self, folder: str | Path, format: str = "csv") -> Path:
         """Write the result folder, whole or not at all. Replaces only an earlier result."""
         if format not in FORMATS:

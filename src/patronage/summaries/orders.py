@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patronage.dates import YEAR, day_number, shift
+from patronage.arrays import Array
+from patronage.dates import UNIT_DAYS, YEAR, day_number, shift
 from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.notes import Note, counted
@@ -40,12 +41,12 @@ def summarise_orders(
     _check_end(orders, as_of)
     step(f"Summarising each customer's purchases up to {as_of}")
     engine, rows = orders.engine, _row_counts(orders, as_of)
-    calendar = period and engine.upload(_calendar(orders.first_day, as_of, period))
+    periods = period and engine.upload(calendar(orders.first_day, as_of, as_of, period))
 
     def query(part: str) -> str:
         days = queries.purchase_days(orders, part, as_of, refunds=rows["refunds"] > 0)
-        if calendar:
-            return queries.by_period(days, calendar, profit=orders.has_profit)
+        if periods:
+            return queries.by_period(days, periods, profit=orders.has_profit)
         return queries.by_day(days, as_of, profit=orders.has_profit, gaps=gaps, extras=extras)
 
     everyone = engine.per_customer(orders.table, query)
@@ -58,8 +59,9 @@ def summarise_orders(
         )
     notes = tuple(_notes(orders, as_of, rows, everyone))
     if orders.traits:
-        buyers = engine.keep(queries.with_traits(orders, everyone))
-        buyers = f"(SELECT * FROM {buyers} WHERE purchases > 0)"
+        plain, everyone = everyone, engine.keep(queries.with_traits(orders, everyone))
+        buyers = everyone
+        engine.drop(plain)
     summary = Summary(
         engine,
         buyers,
@@ -70,10 +72,17 @@ def summarise_orders(
         has_amounts=orders.has_amounts,
         traits=orders.traits,
         notes=notes,
+        stored=everyone,
         **totals,
     )
     orders.summaries[as_of, period, wanted] = summary
     return summary
+
+
+def forget(orders: Orders, as_of: date) -> None:
+    """Free the summaries made as of that day. They cannot be used afterwards."""
+    for key in [key for key in orders.summaries if key[0] == as_of]:
+        orders.engine.drop(orders.summaries.pop(key).stored)
 
 
 def customer_totals(engine: Engine, table: str, *, profit: bool = False) -> dict[str, Any]:
@@ -101,14 +110,17 @@ def _check_end(orders: Orders, as_of: date) -> None:
         )
 
 
-def _calendar(first: date, as_of: date, period: str) -> pa.Table:
-    """Periods count back from `as_of`, so the last one is always complete."""
-    ends = [as_of]
-    while ends[-1] >= first:
-        ends.append(shift(as_of, -len(ends), period))
-    days = np.arange(day_number(first), day_number(as_of) + 1, dtype=np.int32)
-    ago = np.searchsorted([-day_number(end) for end in ends], -days, side="right") - 1
-    return pa.table({"day": days, "ago": ago.astype(np.int32)})
+def calendar(first: date, last: date, anchor: date, period: str) -> pa.Table:
+    """Each `day` from `first` to `last`, and how many periods `ago` it lies; -1 is the next."""
+    days = np.arange(day_number(first), day_number(last) + 1, dtype=np.int32)
+    return pa.table({"day": days, "ago": periods_ago(days, anchor, period)})
+
+
+def periods_ago(days: Array, anchor: date, period: str) -> Array:
+    """Periods end on `anchor`, whatever day it is, so that the last one seen is complete."""
+    reach = int(np.abs(days - day_number(anchor)).max() / UNIT_DAYS[period]) + 2
+    ends = [day_number(shift(anchor, n, period)) for n in range(-reach, reach + 1)]
+    return (reach - np.searchsorted(ends, days)).astype(np.int32)
 
 
 def _row_counts(orders: Orders, as_of: date) -> dict[str, Any]:

@@ -41,6 +41,8 @@ class Summary:
     has_amounts: bool
     traits: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
+    stored: str = field(default="", repr=False)
+    """The engine's table behind `table`."""
 
     @property
     def kept(self) -> float:
