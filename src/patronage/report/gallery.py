@@ -1,0 +1,10 @@
+"""The report's charts, one by one."""
+
+from patronage.report.chart import Chart
+from patronage.report.outline import outline
+from patronage.results.result import Result
+
+
+def charts(result: Result) -> dict[str, Chart]:
+    """Every chart of a result's report, by name. Each shows in a notebook and has `save`."""
+    return {chart.name: chart for chart in outline(result).charts}
