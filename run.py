@@ -41,7 +41,7 @@ def main() -> None:
         python("-m", "patronage", "value", orders, "--margin", "40%", "--out", out, *options)
     elif job == "test":
         install(".[test]")
-        python("-m", "pytest", "--numprocesses", "auto", "--dist", "loadfile", *options)
+        python("-m", "pytest", "--numprocesses", "auto", "--spark", *options)
     else:
         sys.exit(__doc__)
 

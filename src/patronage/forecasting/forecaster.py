@@ -82,10 +82,10 @@ class Forecaster(Fit):
     @abstractmethod
     def scoring(self, summary: Summary, plan: Plan) -> Scoring: ...
 
-    def forecast(self, summary: Summary, plan: Plan) -> Forecast:
+    def forecast(self, summary: Summary, plan: Plan, scoring: Scoring | None = None) -> Forecast:
         """Score every customer in one pass, and total the months on the way."""
         step("Forecasting each customer")
-        source, score, names = self.scoring(summary, plan)
+        source, score, names = scoring or self.scoring(summary, plan)
         cohorts, months = _cohort_months(summary, plan), len(plan.months)
         starts = cohorts.astype("datetime64[D]").astype(int)
 

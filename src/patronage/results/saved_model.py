@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from datetime import date
 from pathlib import Path
 from pkgutil import resolve_name
@@ -35,6 +36,13 @@ class Fit(ABC):
     """Holds parameters and units, never customers' rows."""
 
     kind: ClassVar[str]
+    profile: dict[str, Any] | None = None
+    """Broad figures of the data that was fitted, against which to check newer data for drift."""
+
+    def with_profile(self, profile: dict[str, Any] | None) -> Self:
+        twin = copy(self)
+        object.__setattr__(twin, "profile", profile)
+        return twin
 
     @property
     @abstractmethod
@@ -79,7 +87,7 @@ class Fit(ABC):
 
     def to_json(self) -> str:
         head = {"format_version": FORMAT_VERSION, "kind": self.kind, "model": self.name}
-        return to_json(head | self.to_dict())
+        return to_json(head | self.to_dict() | {"profile": self.profile})
 
     def save(self, path: str | Path) -> None:
         text, unfinished = self.to_json(), Path(f"{path}.partial")
@@ -97,6 +105,6 @@ def load_model(path: str | Path) -> Fit:
     saved = read_document(file)
     try:
         kind: type[Fit] = resolve_name(KINDS[saved["kind"]])
-        return kind.from_dict(saved)
+        return kind.from_dict(saved).with_profile(saved.get("profile"))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{file} is not a whole saved model ({error!r}). Fit it anew.") from None
