@@ -1,0 +1,1 @@
+"""Cut the data at past dates, forecast, and compare with what came."""
