@@ -136,6 +136,7 @@ class Engine(ABC):
             raise
         finally:
             finished.set()
+            heart.join()  # Else it could be the one to free the engine, as Python shuts down.
 
     def close(self) -> None:
         """Free the engine's tables and files now. Results that it holds are then gone."""

@@ -71,7 +71,7 @@ class DuckDB(Engine):
         threads: int | None = None,
         scratch: str | Path | None = None,
     ) -> None:
-        self.scratch = private_folder(self, scratch)
+        self.scratch = private_folder(scratch, owner=self)
         self.connection = connect(temp_directory=str(self.scratch / "spill"))
         available, cores = self.connection.execute(
             "SELECT current_setting('memory_limit'), current_setting('threads')"
@@ -186,7 +186,7 @@ class DuckDB(Engine):
         text = str(error)
         if isinstance(error, PatronageError):
             return None
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        if isinstance(error, RuntimeError) and text == "Query interrupted":
             return KeyboardInterrupt()
         if "max_temp_directory_size" in text or is_disk_full(text):
             return disk_full(self.scratch)

@@ -3,28 +3,35 @@
 import os
 import shutil
 import signal
+import socket
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from patronage.errors import InputError
 
-PREFIX = "patronage-scratch-"
-_REMOVALS: dict[Path, "weakref.finalize[..., object]"] = {}
+# Locks may not reach across a network disk, so each machine tidies only its own folders.
+PREFIX = f".patronage-{socket.gethostname()}-scratch-"
+CLAIMED = "claimed"
+"""Marks a folder once it is locked, so that a brand new one does not look abandoned."""
+_REMOVALS: dict[Path, Callable[[], object]] = {}
 
 
-def private_folder(owner: object, parent: str | Path | None = None) -> Path:
-    """A folder that only this user can open. It goes with `owner`, or when the process ends."""
+def private_folder(parent: str | Path | None = None, owner: object = None) -> Path:
+    """A folder that only this user can open. It goes with its `owner`, or with the process."""
     place = Path(parent or tempfile.gettempdir()).absolute()
-    try:
-        folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=place))
-    except OSError as error:
-        raise InputError(f"Cannot make a scratch folder in {place}: {error.strerror}.") from None
-    _REMOVALS[folder] = weakref.finalize(owner, _remove, folder, _claim(folder), os.getpid())
+    owner = owner or threading.main_thread()
     _remove_abandoned(place)
     _remove_on_termination()
+    try:
+        folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=place))
+        _REMOVALS[folder] = weakref.finalize(owner, _remove, folder, _claim(folder), os.getpid())
+        (folder / CLAIMED).mkdir()
+    except OSError as error:
+        raise InputError(f"Cannot write in {place}: {error.strerror}.") from None
     return folder
 
 
@@ -61,8 +68,7 @@ def _remove_abandoned(place: Path) -> None:
     """A process that was killed outright could not tidy up, but it did let go of its lock."""
     for folder in place.glob(f"{PREFIX}*"):
         with suppress(OSError):
-            # An empty one may be so new that its maker has yet to lock it.
-            if any(folder.iterdir()) and (claim := _claim(folder)) is not None:
+            if (folder / CLAIMED).exists() and (claim := _claim(folder)) is not None:
                 shutil.rmtree(folder, ignore_errors=True)
                 os.close(claim)
 

@@ -1,10 +1,12 @@
 """Start or join a Spark session, and say briefly why when that cannot be done."""
 
+import logging
 import os
 import re
 import shutil
 import socket
 import sys
+import warnings
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -62,8 +64,12 @@ def running_session() -> Any:
 
 def start_session(master: str | None, memory: int | None, threads: int, scratch: Path) -> Any:
     """`memory` is for the Java process on this machine; None leaves Spark's own default."""
+    from pyspark.logger import PySparkLogger
     from pyspark.sql import SparkSession
 
+    # One repeats each error as a page of JSON; the other is about pandas, which is not used.
+    PySparkLogger.getLogger("SQLQueryContextLogger").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     master = master or f"local[{threads}]"
     here = _check_address(master)
     step(f"Starting Spark ({without_secrets(master)})")
@@ -82,7 +88,7 @@ def start_session(master: str | None, memory: int | None, threads: int, scratch:
         **QUERY_SETTINGS,
         **DRIVER_SETTINGS,
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={log_settings}",
-        "spark.local.dir": str(private_folder(SparkSession, scratch)),
+        "spark.local.dir": str(private_folder(scratch)),
     }
     if memory:
         settings["spark.driver.memory"] = f"{max(memory, LEAST_HEAP) // MIB}m"
