@@ -34,7 +34,11 @@ class Findings:
         rounds = study.run()
         facts = _facts(study, rounds, sampled)
         hidden = () if study.orders.has_amounts else (*MONEY, *VALUES)
-        tables = {name: _table(rows, hidden) for name, rows in _rows(rounds).items() if rows}
+        tables = {
+            name: Table.of(_columns(rows, hidden), study.orders.engine)
+            for name, rows in _rows(rounds).items()
+            if rows
+        }
         summary = {"verdict": verdict(facts), "backtest": facts}
         return cls(summary, tables, rounds[-1].holdout.past.notes)
 
@@ -77,13 +81,13 @@ def _months(card: Card) -> Iterator[Row]:
         yield key | {name: float(column[i]) for name, column in columns.items()}
 
 
-def _table(rows: list[Row], hidden: Sequence[str]) -> Table:
+def _columns(rows: list[Row], hidden: Sequence[str]) -> dict[str, pa.Array]:
     def column(name: str) -> pa.Array:
         values = pa.array([_plain(row.get(name)) for row in rows])
         empty = pa.string() if name in NOT_NUMBERS else pa.float64()
         return values.cast(empty) if values.null_count == len(rows) else values
 
-    return Table.of({name: column(name) for name in rows[0] if name not in hidden})
+    return {name: column(name) for name in rows[0] if name not in hidden}
 
 
 def _plain(value: Any) -> Any:

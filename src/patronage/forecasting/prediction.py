@@ -1,7 +1,5 @@
 """A fit's forecast, with ranges if the plan asks for them."""
 
-from types import SimpleNamespace
-
 from patronage.arrays import Batch
 from patronage.dates import UNIT_DAYS
 from patronage.forecasting.auto.fit import AutoFit
@@ -32,8 +30,7 @@ def predict(fit: Forecaster, data: Purchases, summary: Summary, plan: Plan) -> F
         return scores._replace(columns={**scores.columns, **ranges})
 
     columns = [*columns, "revenue_low", "revenue_high", "revenue_variance"]
-    ready = SimpleNamespace(scoring=lambda *_: Scoring(table, score_with_ranges, columns))
-    forecast = Forecaster.forecast(ready, summary, plan)  # type: ignore[arg-type]
+    forecast = fit.forecast(summary, plan, Scoring(table, score_with_ranges, columns))
     base = summary.engine.row(f"""
         SELECT sum(revenue_variance) / nullif(power(sum(expected_revenue), 2), 0) AS luck,
             sum(expected_revenue * T) / nullif(sum(expected_revenue), 0) AS age

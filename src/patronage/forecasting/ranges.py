@@ -12,13 +12,13 @@ from patronage.dates import UNIT_DAYS, YEAR
 from patronage.forecasting.forecaster import Forecast
 from patronage.forecasting.plan import Plan
 
-YOUTH_SD = 0.1
+YOUTH_SD = 0.09
 """The total's error that no backtest can reveal, when revenue rests on year-old customers."""
-MISS_SHARE = 0.55
+MISS_SHARE = 0.5
 SHARED_VARIANCE = 0.01
 """A good or bad year reaches every customer."""
 PRIOR_BUYERS = 30.0
-LARGEST_SQUARE = 16.0
+STRETCHES = (1.0, 0.7, 0.85, 1.2, 1.5, 2.0, 3.0, 4.0)
 LONGEST_YEARS = 10
 
 
@@ -102,10 +102,28 @@ def _terms(purchases_if_any: Array, past_purchases: Array) -> Array:
     return np.column_stack([few, np.ones(len(few)), new, (1 - few) * few, (1 - few) * new])
 
 
-def fit_scatter(ratio: Array, purchases_if_any: Array, past_purchases: Array) -> list[float]:
-    """`ratio` is what past buyers spent over what was expected of them, should they buy."""
-    weight = np.sqrt(np.minimum(purchases_if_any, 5))
+def fit_scatter(
+    forecast: Batch, past_purchases: Array, paid: Array, price: float | None
+) -> list[float]:
+    """From past forecasts for single customers, and what each then `paid`."""
+    bought = paid > 0
+    chance = forecast["p_buy"][bought] + 1e-100
+    if_any = forecast["expected_purchases"][bought] / chance
+    ratio = np.minimum(paid[bought] * chance / (forecast["expected_revenue"][bought] + 1e-100), 5)
+    weight = np.sqrt(np.minimum(if_any, 5))
     prior = np.sqrt(PRIOR_BUYERS / 5) * np.eye(len(Spread.scatter))
-    design = np.vstack([_terms(purchases_if_any, past_purchases) * weight[:, None], prior])
-    squares = np.minimum((ratio - 1) ** 2, LARGEST_SQUARE) * weight
-    return list(nnls(design, np.append(squares, prior @ Spread.scatter))[0].tolist())
+    design = np.vstack([_terms(if_any, past_purchases[bought]) * weight[:, None], prior])
+    scatter = nnls(design, np.append((ratio - 1) ** 2 * weight, prior @ Spread.scatter))[0]
+
+    # Outcomes are only roughly gamma, so stretch until regular buyers' ranges would have held.
+    regular = forecast["expected_purchases"] >= 1
+    regulars = {name: column[regular] for name, column in forecast.items()}
+
+    def surplus(stretch: float) -> float:
+        ends = Spread(stretch * scatter).customers(regulars, past_purchases[regular], 0.8, price)
+        nearest = np.clip(paid[regular], ends["revenue_low"], ends["revenue_high"])
+        held = np.isclose(nearest, paid[regular], rtol=1e-9, atol=0)
+        return float(held.sum() - 0.8 * len(held))
+
+    stretch = min(STRETCHES, key=lambda s: surplus(s) ** 2 + regular.sum() * np.log(s) ** 2)
+    return list((stretch * scatter).tolist())

@@ -11,6 +11,7 @@ from patronage.errors import InputError
 from patronage.forecasting.auto import training as auto
 from patronage.forecasting.auto.fit import AutoFit
 from patronage.forecasting.auto.promotions import read_promotions
+from patronage.forecasting.drift import purchase_profile
 from patronage.forecasting.forecaster import Forecaster
 from patronage.forecasting.textbook import TextbookFit
 from patronage.models import PURCHASE_MODELS
@@ -105,4 +106,5 @@ def fit(
         raise InputError("That model is already fitted. Score with it: value(orders, model=...).")
     day = parse_date(as_of, "the as-of date") if as_of else None
     data = read_purchases(source, time_unit=time_unit or period, as_of=day, keep=names, **reading)
-    return Recipe(name, period, time_unit, names, promotions).train(data, day)
+    fitted = Recipe(name, period, time_unit, names, promotions).train(data, day)
+    return fitted.with_profile(purchase_profile(fitted.summary(data, day)))

@@ -1,5 +1,6 @@
 """What a page is made of. All text here is plain text: the template escapes it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,11 @@ class Finding(NamedTuple):
     topic: str
     answer: str
     detail: str = ""
+
+    @property
+    def pieces(self) -> list[str]:
+        """The answer's words and figures by turns."""
+        return re.split(r"(\d(?:[\d,.]*\d)?%?)", self.answer)
 
 
 class Column(NamedTuple):

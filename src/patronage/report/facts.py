@@ -7,6 +7,7 @@ import numpy as np
 
 from patronage.arrays import Array
 from patronage.report.blocks import Row
+from patronage.report.phrases import spell_dates
 
 if TYPE_CHECKING:
     from patronage.results.result import Result
@@ -50,12 +51,13 @@ class Facts:
         return self.named or (customers >= SMALLEST_GROUP and not EMAIL.search(name or ""))
 
     def tell(self, text: str | None) -> str:
-        """A sentence from the summary, without the source's name or any email address."""
-        if self.named or not text:
-            return text or ""
-        if source := self.summary.get("input", {}).get("source"):
-            text = re.sub(rf"(?<!\w){re.escape(source)}(?!\w)", "the data", text)
-        return EMAIL.sub(HIDDEN, text)
+        """A sentence from the summary, with dates in words and no source name or email address."""
+        text = text or ""
+        if not self.named:
+            if source := self.summary.get("input", {}).get("source"):
+                text = re.sub(rf"(?<!\w){re.escape(source)}(?!\w)", "the data", text)
+            text = EMAIL.sub(HIDDEN, text)
+        return spell_dates(text).replace("`", "")
 
     def why_not(self, table: str) -> str:
         """Why the data cannot support a table, or nothing if it can."""

@@ -12,7 +12,7 @@ INK, GREY, PALE, RULE = "#1c2733", "#5c6875", "#a9b4bf", "#e4e8ec"
 TEAL, MINT, AMBER, RED = "#0b7a83", "#93cdd0", "#c9761a", "#b5443a"
 RAMP = ["#f1f8f7", "#bfe1df", "#74bbbf", "#2b8c98", "#12506b"]
 SERIES = [TEAL, AMBER, "#6b5ca5", "#4c86c6", RED, "#7c9a3d", GREY, "#b5679b"]
-FONT = 'system-ui, -apple-system, "Segoe UI", "Liberation Sans", Arial, sans-serif'
+FONT = '-apple-system, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif'
 DASH = [5, 4]
 MONEY, COUNT, SHARE, DECIMAL = ",.2f", ",.0f", ".1%", ",.2f"
 
@@ -75,12 +75,14 @@ def category(field: str, title: str | None = None, **more: Any) -> Spec:
 
 
 def calendar(field: str, labels: Sequence[str]) -> Spec:
-    """Periods in order, with the first month of a quarter or year named where they are many."""
-    steps = (n for n in (1, 3, 6, 12, 24, 60) if len(labels) <= 9 * n)
-    step = next(steps, 120)
+    """Months in order, with the first of a quarter or year named where they are many."""
+    scale = {"domain": list(labels), "paddingInner": 0.2}
+    if not labels[0][:4].isdigit():  # Undated data only numbers its months.
+        return category(field, scale=scale)
+    step = next((n for n in (1, 3, 6, 12, 24, 60) if len(labels) <= 12 * n), 120)
     ticks = [m for m in labels if (int(m[:4]) * 12 + int(m[5:7]) - 1) % step == 0]
     text = f"utcFormat(toDate(datum.value + '-01'), '{'%Y' if step >= 12 else '%b %Y'}')"
-    return category(field, axis={"values": ticks, "labelExpr": text}, sort="ascending")
+    return category(field, axis={"values": ticks, "labelExpr": text}, scale=scale)
 
 
 def colours(field: str, palette: Mapping[str, str], **more: Any) -> Spec:
@@ -97,16 +99,14 @@ def tips(*fields: tuple[str, ...]) -> list[Spec]:
     ]
 
 
-def lines(x: Spec, y: Spec, colour: Spec, tooltip: list[Spec], dots: bool = False) -> list[Spec]:
+def lines(
+    rows: Sequence[Mapping[str, Any]], x: Spec, y: Spec, colour: Spec, tooltip: list[Spec]
+) -> Spec:
     """Lines, dashed where a row's `ahead` is true, with a tooltip on every point."""
-    place = {"x": x, "y": y, "color": colour}
-    spot = {"filled": True, "size": 36, "opacity": 1}
-    return [
-        mark("line", {}, "!datum.ahead", **place),
-        mark("line", {"strokeDash": DASH, "strokeWidth": 1.75}, "datum.ahead", **place),
-        *[mark("point", spot, **place)] * dots,
-        hover(x, y, tooltip),
-    ]
+    styles = {"!datum.ahead": {}, "datum.ahead": {"strokeDash": DASH, "strokeWidth": 1.75}}
+    used = {"datum.ahead" if row.get("ahead") else "!datum.ahead" for row in rows}
+    drawn = [mark("line", styles[w], w, x=x, y=y, color=colour) for w in styles if w in used]
+    return drawing(rows, *drawn, hover(x, y, tooltip))
 
 
 def hover(x: Spec, y: Spec, tooltip: list[Spec]) -> Spec:

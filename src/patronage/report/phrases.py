@@ -1,5 +1,7 @@
 """Figures and dates as a reader would say them."""
 
+import calendar
+import re
 from datetime import date
 
 from patronage.dates import Span
@@ -7,6 +9,7 @@ from patronage.results.words import money as plain_money
 from patronage.settings import MAX_LIFETIME_YEARS
 
 MINUS = "\N{MINUS SIGN}"
+ISO_DATE = re.compile(r"(?<![\w-])(\d{4})-(0[1-9]|1[0-2])(?:-([0-3]\d))?(?![\w-])")
 
 
 def money(amount: float) -> str:
@@ -57,12 +60,20 @@ def miss(error: float) -> str:
 
 
 def day(when: date | str) -> str:
-    when = date.fromisoformat(str(when))
-    return f"{when.day} {when:%B %Y}"
+    return spell_dates(str(when))
 
 
 def month(label: str) -> str:
-    return f"{date.fromisoformat(label[:7] + '-01'):%b %Y}"
+    return re.sub(r"([A-Z][a-z]{2})[a-z]+", r"\1", spell_dates(label))
+
+
+def spell_dates(text: str) -> str:
+    def spell(found: re.Match[str]) -> str:
+        year, number, of_month = found.groups()
+        words = f"{calendar.month_name[int(number)]} {year}"
+        return f"{int(of_month)} {words}" if of_month else words
+
+    return ISO_DATE.sub(spell, text)
 
 
 def span(text: str) -> str:

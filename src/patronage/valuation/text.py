@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from patronage.dates import Span
+from patronage.decisions import text as decisions
 from patronage.notes import counted
 from patronage.results.words import figures, money, notes_section, paragraph, section
 from patronage.settings import MAX_LIFETIME_YEARS
@@ -14,6 +15,7 @@ def describe(summary: dict[str, Any]) -> str:
     head = f"{counted(summary['customers'], 'customer')} in {source['source']}"
     lines = [paragraph(head + (f", as of {as_of}" if as_of else "")), "", *figures(_rows(summary))]
     lines += ["", paragraph(_basis(summary))]
+    lines += decisions.lines(summary)
     lines += section("How far to trust it", summary.get("verdict", ()))
     lines += section("What makes a difference", (e["in_words"] for e in summary.get("effects", ())))
     return "\n".join([*lines, *section("Input", _account(source)), *notes_section(summary)])
@@ -41,12 +43,10 @@ def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     yield f"Their purchases, {ahead}", f"{summary['expected_purchases']:,.0f}", buyers
     active = summary["active_customers"]
     yield "Still active", f"{active:,.0f}", f"{active / customers:.0%} of them"
-    if summary["clv"] is not None:
-        yield (
-            "Value of a new customer",
-            money(summary["new_customer_value"]),
-            "first order included",
-        )
+    if summary["clv"] is not None and "acquisition" not in summary:
+        new = money(summary["new_customer_value"])
+        yield "Value of a new customer", new, "first order included"
+    yield from decisions.rows(summary)
 
 
 def _basis(summary: dict[str, Any]) -> str:

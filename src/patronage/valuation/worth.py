@@ -71,19 +71,22 @@ class Valuation:
             )
         return {name: tidy(value) for name, value in sums.items()}
 
-    def customers(self) -> Table:
+    def customers(self, segmented: str | None = None) -> Table:
+        """`segmented` stands in for `table` if the customers have been put in segments."""
         engine, has_amounts = self.summary.engine, self.summary.has_amounts
-        available = engine.columns(f"SELECT * FROM {self.table}")
+        table = segmented or self.table
+        available = engine.columns(f"SELECT * FROM {table}")
         wanted = ["purchases", "revenue", "p_active", "p_active_later", "p_buy"]
         wanted += ["expected_purchases", *MONEY[1:], "discounted_purchases"]
         columns = [c for c in wanted if c in available and (has_amounts or c not in MONEY)]
         if not has_amounts and "discounted_purchases" not in columns:
             columns.append("present_value AS discounted_purchases")
+        columns += ["segment"] * bool(segmented)
         return Table(
             engine,
             f"""SELECT customer_id, date_from_unix_date(first_day) AS first_purchase,
                 date_from_unix_date(last_day) AS last_purchase, {", ".join(columns)}
-            FROM {self.table} ORDER BY customer_id""",
+            FROM {table} ORDER BY customer_id""",
         )
 
     def months(self) -> Table:

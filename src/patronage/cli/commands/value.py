@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import patronage
-from patronage.cli import engine_options, options, output, reading_options
+from patronage.cli import decision_options, engine_options, options, output, reading_options
 
 
 @click.command("value", short_help="What an order log's customers are worth.")
@@ -27,10 +27,12 @@ from patronage.cli import engine_options, options, output, reading_options
 @click.option(
     "--active-on", metavar="DATE", help="Add each customer's chance of being active then."
 )
+@decision_options.questions
 @reading_options.orders
 @engine_options.engine
 @output.options
 @options.no_report
+@options.report_names
 def command(orders: tuple[str, ...], **settings: Any) -> None:
     """Forecast what each customer in ORDERS will buy, and what that is worth today.
 
@@ -41,6 +43,7 @@ def command(orders: tuple[str, ...], **settings: Any) -> None:
     Examples:
       patronage value orders.csv
       patronage value orders.csv --margin 40% --horizon 6m --out results
+      patronage value orders.csv --margin 40% --by channel --marketing-spend spend.csv
       patronage value newer.csv --model results/model.json
     """
     output.run(patronage.value, list(orders), **settings)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from patronage.arrays import Array
 from patronage.dates import YEAR
@@ -17,13 +19,12 @@ from patronage.forecasting.auto.buying import (
 from patronage.forecasting.auto.calendar import Clock
 from patronage.forecasting.auto.history import Rehearsal
 
-PRIOR_WEIGHTS = np.array([0.7, 0.1, 0.1, 0.1, 0.0])
+PRIOR_WEIGHTS = np.array([0.69, 0.1, 0.1, 0.1, 0.01])
 PRIOR_PURCHASES = 50.0
 CLEAR_GAIN = 0.0003
 """Log-likelihood per purchase. Blends gain less than this on logs that are truly Pareto/NBD."""
 ENOUGH_PURCHASES = 1000.0
 MOST_PURCHASES = 60_000
-ROUNDS = 100
 
 
 def fit_blend(
@@ -35,16 +36,25 @@ def fit_blend(
     """
     purchases = sum(len(rehearsal.later.day) for rehearsal in past)
     if not purchases:
-        return replace(buying, weights=PRIOR_WEIGHTS.tolist())
+        return replace(buying, weights=[0.7, 0.1, 0.1, 0.1, 0.0])
     stride = 1 + purchases // MOST_PURCHASES
     parts = [_foreseen(buying, r, v, clock, stride) for r, v in zip(past, views, strict=True)]
     each, totals, bought = (np.hstack(part) for part in zip(*parts, strict=True))
 
-    weights = np.array([1, 1, 1, 1, span > YEAR + 2 * ANNIVERSARY_SD], dtype=float)
-    for _ in range(ROUNDS):
-        credit = weights * (each @ (1 / (weights @ each))) + PRIOR_PURCHASES * PRIOR_WEIGHTS
-        weights = credit / (totals @ (bought / (weights @ totals)) + PRIOR_PURCHASES)
-        weights /= weights.sum()
+    def loss(logs: Array) -> tuple[float, Array]:
+        """Minus the log-likelihood per purchase, with the prior as some purchases more."""
+        weights = np.exp(logs)
+        foreseen, offered = weights @ each, weights @ totals
+        value = np.log(foreseen).sum() - bought @ np.log(offered)
+        slope = weights * (each @ (1 / foreseen) - totals @ (bought / offered))
+        value += PRIOR_PURCHASES * (PRIOR_WEIGHTS @ logs - weights.sum())
+        slope += PRIOR_PURCHASES * (PRIOR_WEIGHTS - weights)
+        return -value / bought.sum(), -slope / bought.sum()
+
+    has_anniversaries = span > YEAR + 2 * ANNIVERSARY_SD
+    bounds = [(-30, 3)] * 4 + [(-30, 3 if has_anniversaries else -30)]
+    start = np.log(PRIOR_WEIGHTS)
+    weights = softmax(minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x)
 
     gain = np.log(weights @ each / each[0]).sum() - bought @ np.log(weights @ totals / totals[0])
     explained = np.exp(-((max(gain / bought.sum(), 0) / CLEAR_GAIN) ** 2))

@@ -16,7 +16,8 @@ from patronage.fitting.covariates import Covariates
 from patronage.fitting.fitter import Estimate
 from patronage.forecasting.auto.calendar import Clock
 from patronage.forecasting.auto.history import LONG_HALF_LIFE, SHORT_HALF_LIFE
-from patronage.models import MBG_CNBD_K, PARETO_NBD
+from patronage.models.bg_nbd import MBG_CNBD_K
+from patronage.models.pareto_nbd import PARETO_NBD
 
 VIEWS = ("pareto_nbd", "mbg_cnbd_k", "recent_pace", "longer_pace", "anniversary")
 TYPICAL_DROPOUT = (0.5, 365.0)

@@ -1,74 +1,64 @@
 """Replay the finished model from past days, to learn how sure it may be."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from patronage.arrays import Array
-from patronage.forecasting.auto.buying import Buying, Schedule, Views
+from patronage.arrays import Array, Batch
+from patronage.forecasting.auto.buying import Schedule, Views
 from patronage.forecasting.auto.calendar import Clock
-from patronage.forecasting.auto.chance import UNCORRECTED, chance_terms, fit_chance, p_buy
+from patronage.forecasting.auto.chance import chance_terms, fit_chance, p_buy
+from patronage.forecasting.auto.fit import AutoFit
 from patronage.forecasting.auto.history import Rehearsal
-from patronage.forecasting.auto.spending import Spending
 from patronage.forecasting.ranges import Spread, fit_scatter
 
-PRIOR_PURCHASES = 20.0
+PRIOR_PURCHASES = 50.0
 MOST_CUSTOMERS = 60_000
 
 
 def calibrate(
-    buying: Buying,
-    spending: Spending,
-    past: Sequence[Rehearsal],
-    views: Sequence[Views],
-    clock: Clock,
-) -> tuple[Sequence[float], Spread]:
-    """Coefficients for `p_buy`, and the spread of outcomes."""
-    purchases = sum(len(rehearsal.later.day) for rehearsal in past)
-    if not purchases or not spending.mean:
-        return UNCORRECTED, Spread()
-    replays = [_replay(buying, spending, r, v, clock) for r, v in zip(past, views, strict=True)]
+    fit: AutoFit, past: Sequence[Rehearsal], views: Sequence[Views], clock: Clock
+) -> AutoFit:
+    """`fit` with its coefficients for `p_buy` and its spread of outcomes."""
+    if not any(each.later.amount.any() for each in past):
+        return fit
+    replays = [_replay(fit, r, v, clock) for r, v in zip(past, views, strict=True)]
     stride = 1 + sum(len(seen.alive) for seen in views) // MOST_CUSTOMERS
-    every = {name: np.concatenate([each[name] for each in replays]) for name in replays[0]}
-    terms, expected, revenue, bought, paid, history = (
-        every[name][::stride]
-        for name in ("terms", "expected", "revenue", "bought", "paid", "history")
-    )
-    coefficients = fit_chance(terms, bought)
-    chance = np.minimum(p_buy(terms, coefficients), expected)[bought] + 1e-100
-    ratio = np.minimum(paid[bought] * chance / (revenue[bought] + 1e-100), 1e6)
-    scatter = fit_scatter(ratio, expected[bought] / chance, history[bought])
-
-    def typical(errors: str, default: float) -> float:
-        measured = every[errors].sum() / (every["size"].sum() + 1e-100)
-        return float(measured + (default - measured) / (1 + purchases / PRIOR_PURCHASES))
-
-    return coefficients, Spread(
-        scatter, typical("miss", Spread.miss), typical("month_miss", Spread.month_miss)
-    )
-
-
-def _replay(
-    buying: Buying, spending: Spending, rehearsal: Rehearsal, views: Views, clock: Clock
-) -> dict[str, Array]:
-    edges, later, customers = rehearsal.edges, rehearsal.later, rehearsal.customers
-    table = Schedule(buying, views, edges, clock).of(views)
-    spend, prices = spending.per_purchase(customers, rehearsal.origin), spending.prices(edges)
-    forecast = table.by_period(spend) * prices
-    actual = np.bincount(rehearsal.period, later.amount, len(forecast))
-    # The total's error is measured apart, so customers are judged with it taken out.
-    expected = table.by_customer(np.ones((len(prices), 1)))[:, 0]
-    expected *= (len(later.day) + 1) / (expected.sum() + 1)
-    size = (actual.sum() + forecast.sum()) / 2
-    shares = [months / (months.sum() + 1e-100) for months in (actual, forecast)]
-    return {
-        "terms": chance_terms(expected, views, customers),
-        "expected": expected,
-        "revenue": expected * spend,
-        "bought": np.bincount(later.customer, minlength=len(spend)) > 0,
-        "paid": np.bincount(later.customer, later.amount, len(spend)),
-        "history": customers["purchases"],
-        "size": np.array([size]),
-        "miss": np.array([abs(actual.sum() - forecast.sum())]),
-        "month_miss": size * np.abs(shares[0] - shares[1]),
+    people = {
+        name: np.concatenate([each[name] for each, _ in replays])[::stride]
+        for name in replays[0][0]
     }
+    coefficients = fit_chance(people["terms"], people["paid"] > 0)
+    chance = np.minimum(p_buy(people["terms"], coefficients), people["expected_purchases"])
+    scatter = fit_scatter(
+        people | {"p_buy": chance}, people["purchases"], people["paid"], fit.spending.fixed_price
+    )
+    size, *errors = np.sum([totals for _, totals in replays], axis=0)
+    purchases = sum(len(each.later.day) for each in past)
+    evidence = purchases / (purchases + PRIOR_PURCHASES)
+    defaults = np.array([Spread.miss, Spread.month_miss])
+    miss, month_miss = (evidence * np.array(errors) / size + (1 - evidence) * defaults).tolist()
+    return replace(fit, chance=coefficients, spread=Spread(scatter, miss, month_miss))
+
+
+def _replay(fit: AutoFit, rehearsal: Rehearsal, views: Views, clock: Clock) -> tuple[Batch, Array]:
+    """Each customer's forecast and outcome; then the revenue, and the errors in it."""
+    edges, later, customers = rehearsal.edges, rehearsal.later, rehearsal.customers
+    table = Schedule(fit.buying, views, edges, clock).of(views)
+    spend = fit.spending.per_purchase(customers, rehearsal.origin)
+    forecast = table.by_period(spend) * fit.spending.prices(edges) + 1e-100
+    actual = np.bincount(rehearsal.period, later.amount, len(forecast)) + 1e-100
+    expected = table.by_customer(np.ones((len(forecast), 1)))[:, 0]
+    # The total's error is measured apart, so customers and months are judged with it taken out.
+    expected *= (len(later.day) + 1) / (expected.sum() + 1)
+    people = {
+        "terms": chance_terms(expected, views, customers),
+        "expected_purchases": expected,
+        "expected_revenue": expected * spend,
+        "paid": np.bincount(later.customer, later.amount, len(spend)),
+        "purchases": customers["purchases"],
+    }
+    size = (actual.sum() + forecast.sum()) / 2
+    month_miss = size * np.abs(actual / actual.sum() - forecast / forecast.sum()).sum()
+    return people, np.array([size, abs(actual.sum() - forecast.sum()), month_miss])

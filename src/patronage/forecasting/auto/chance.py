@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from patronage.arrays import Array, Batch
+from patronage.dates import YEAR
 from patronage.forecasting.auto.buying import Views
 from patronage.forecasting.auto.regression import logistic
 
@@ -31,8 +32,10 @@ def chance_terms(expected: Array, views: Views, customers: Batch) -> Array:
     )
 
 
-def p_buy(terms: Array, coefficients: Sequence[float]) -> Array:
-    return np.asarray(expit(terms @ [1.0, *coefficients]))
+def p_buy(terms: Array, coefficients: Sequence[float], horizon: int = YEAR) -> Array:
+    """Corrections were learnt on horizons up to a year, and fade beyond."""
+    correction = terms[:, 1:] @ coefficients * min(YEAR / horizon, 1)
+    return np.asarray(expit(terms[:, 0] + correction))
 
 
 def fit_chance(terms: Array, bought: Array) -> list[float]:

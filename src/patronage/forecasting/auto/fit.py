@@ -1,7 +1,7 @@
 """The fitted `auto` model, and its forecast for a whole base."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any
 
@@ -26,7 +26,9 @@ from patronage.forecasting.ranges import Spread
 from patronage.forecasting.spend import Spend
 from patronage.forecasting.synthetic import simulate_orders
 from patronage.forecasting.textbook import require_finite_value
-from patronage.models import MBG_CNBD_K, PARETO_NBD, gamma_gamma
+from patronage.models import gamma_gamma
+from patronage.models.bg_nbd import MBG_CNBD_K
+from patronage.models.pareto_nbd import PARETO_NBD
 from patronage.notes import Note
 from patronage.reading.log import Orders
 from patronage.results.saved_model import Crowd
@@ -51,12 +53,13 @@ class AutoFit(Forecaster):
     calendar: Calendar
     buying: Buying
     spending: Spending
-    chance: Sequence[float]
-    """Coefficients of `p_buy`."""
-    spread: Spread
     has_amounts: bool
     days_seen: int
-    spend_effects: Estimate | None = None
+    spend_effects: Estimate | None
+    """Of covariates, by Gamma-Gamma."""
+    chance: Sequence[float] = UNCORRECTED
+    """Coefficients of `p_buy`."""
+    spread: Spread = field(default_factory=Spread)
 
     kind = "auto"
 
@@ -131,8 +134,8 @@ class AutoFit(Forecaster):
             expected = schedule.of(views)
             purchases, revenue = expected.by_customer(months), expected.by_customer(money)
             revenue *= (self.spending.per_purchase(customers, as_of) * rows["kept"])[:, None]
-            chance = p_buy(chance_terms(purchases[:, -1], views, customers), self.chance)
-            chance = np.minimum(chance, purchases[:, -1])
+            terms = chance_terms(purchases[:, -1], views, customers)
+            chance = np.minimum(p_buy(terms, self.chance, plan.horizon), purchases[:, -1])
             active = np.maximum(self.buying.p_active(views), chance)
             columns = {"p_active": active, "p_buy": chance}
             if plan.active_on:
@@ -220,11 +223,11 @@ class AutoFit(Forecaster):
                 buying["doubt"],
             ),
             Spending(**saved["spending"]),
-            saved["chance"],
-            Spread(**saved["spread"]),
             saved["has_amounts"],
             saved["days_seen"],
             saved["spend_effects"] and Estimate.from_dict(saved["spend_effects"]),
+            saved["chance"],
+            Spread(**saved["spread"]),
         )
         fit._check()
         return fit
@@ -242,7 +245,12 @@ class AutoFit(Forecaster):
         ]
         if any(len(values) != size or not np.isfinite(values).all() for values, size in sized):
             raise ValueError("a list has the wrong length, or something other than numbers")
-        positive = [*calendar.season, *calendar.weekdays, *spending.season, calendar.lift]
+        positive = [
+            *calendar.season,
+            *calendar.weekdays,
+            *spending.season,
+            calendar.lift,
+        ]
         positive += [*calendar.kind_lifts.values(), spending.prior_purchases, spending.memory]
         positive += [buying.pareto.parameters[name] for name in PARETO_NBD.names]
         positive += [buying.regular.parameters[name] for name in (*MBG_CNBD_K.names, "k")]

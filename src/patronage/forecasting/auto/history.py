@@ -63,7 +63,7 @@ def month_of(day: Array | int) -> Array:
 
 def month_edges(after: int, until: int) -> Array:
     """`after`, each month's last day in between, and `until`."""
-    months = np.arange(month_of(after + 1), month_of(until)) + 1
+    months = np.arange(int(month_of(after + 1)), int(month_of(until))) + 1
     ends = months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) - 1
     return np.concatenate([[after], ends, [until]])
 

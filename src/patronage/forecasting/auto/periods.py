@@ -21,10 +21,10 @@ class Periods:
         slowest = continuous_rate(min(plan.discounts))
         end = min(plan.lifetime, 25 / slowest if slowest else np.inf, LAST_DAY)
         count = int(np.ceil(np.log(max(end / monthly, 1)) / np.log(GROWTH)))
-        ahead = [
+        ahead: list[Array] = [
             month_edges(self.as_of, self.last_monthly_day) - self.as_of,
             np.geomspace(monthly, max(end, monthly), count + 1).round(),
-            [plan.near_future, end],
+            np.array([plan.near_future, end]),
             cuts,
         ]
         self.ahead = np.unique(np.concatenate(ahead).astype(np.int64))

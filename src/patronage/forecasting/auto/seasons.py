@@ -44,7 +44,7 @@ def fit_calendar(
     season, lifts = map(
         np.exp, decompose(cell_month, np.log(bought / due), variance, TYPICAL, cells[:, 1:])
     )
-    seen = zip(calendar.kinds, lifts[1:].tolist(), cells[:, 2:].any(axis=0), strict=True)
+    seen = zip(calendar.kinds, lifts[1:].tolist(), cells[:, 2:].max(axis=0), strict=True)
     return replace(
         calendar,
         season=(season / season.mean()).tolist(),

@@ -20,7 +20,8 @@ from patronage.forecasting.auto.seasons import fit_calendar
 from patronage.forecasting.auto.spending import fit_spending
 from patronage.forecasting.purchases import fit_histories, require_repeat_buyers
 from patronage.forecasting.spend import fit_spend
-from patronage.models import MBG_CNBD_K, PARETO_NBD
+from patronage.models.bg_nbd import MBG_CNBD_K
+from patronage.models.pareto_nbd import PARETO_NBD
 from patronage.progress import step
 from patronage.reading.log import Orders
 
@@ -70,10 +71,8 @@ def fit_log(
     views = [buying.views(each.customers, each.origin, clock) for each in past]
     buying = fit_blend(buying, past, views, clock, as_of - log.opening)
     spending = fit_spending(log, as_of, past, buying.views(now, as_of, clock).paces[0])
-    chance, spread = calibrate(buying, spending, past, views, clock)
-    return AutoFit(
-        calendar, buying, spending, chance, spread, has_amounts, as_of - log.opening, spend_effects
-    )
+    fit = AutoFit(calendar, buying, spending, has_amounts, as_of - log.opening, spend_effects)
+    return calibrate(fit, past, views, clock)
 
 
 def _histories(log: Log, now: Batch, as_of: int, clock: Clock, covariates: Covariates) -> Batch:

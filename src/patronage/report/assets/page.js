@@ -7,9 +7,8 @@ async function draw(box) {
   const width = box.clientWidth;
   const spec = read(box.nextElementSibling);
   const config = read(document.getElementById("theme"));
+  config.legend.columns = Math.floor(width / 135);
   if (width < 480) {
-    config.legend.columns = 2;
-    config.legend.labelLimit = width / 2 - 40;
     config.axisYBand.labelLimit = width * 0.42;
   }
   if (spec.facet) {
@@ -23,7 +22,7 @@ async function draw(box) {
 
 let drawnAt;
 async function drawAll() {
-  if (drawnAt === document.body.clientWidth) return;
+  if (drawnAt === document.body.clientWidth || document.body.clientWidth < 200) return;
   drawnAt = document.body.clientWidth;
   for (const box of document.querySelectorAll(".chart")) {
     await draw(box).catch(console.error);

@@ -23,24 +23,31 @@ def dateline(facts: Facts) -> str:
 
 def section(facts: Facts) -> Section:
     summary = facts.summary
-    title = summary.get("model_title")
+    model = [f"Model: {summary['model_title']}."] if summary.get("model_title") else []
     return Section(
         "Data and method",
         _source(facts),
         _rows(facts),
         notes(facts),
-        Points("What makes a difference", [facts.tell(e["in_words"]) for e in _effects(facts)]),
-        Points("Method", [METHODS[summary["kind"]], *[f"Model: {title}."] * bool(title)]),
+        Points(
+            "What makes a difference",
+            [facts.tell(e["in_words"]) for e in summary.get("effects", ())],
+        ),
+        Points("Method", [METHODS[summary["kind"]], *model, *_messages(facts, of_method=True)]),
         _parameters(facts),
     )
 
 
 def notes(facts: Facts, title: str = "Notes") -> Points:
-    return Points(title, [facts.tell(note["message"]) for note in facts.summary.get("notes", ())])
+    return Points(title, _messages(facts, of_method=False))
 
 
-def _effects(facts: Facts) -> list[dict[str, str]]:
-    return list(facts.summary.get("effects", ()))
+def _messages(facts: Facts, of_method: bool) -> list[str]:
+    return [
+        facts.tell(note["message"])
+        for note in facts.summary.get("notes", ())
+        if note["reason"].startswith("auto_") == of_method
+    ]
 
 
 def _source(facts: Facts) -> str:

@@ -19,7 +19,7 @@ def finding(facts: Facts) -> Finding | None:
     if not new.get("cost") or new.get("value_over_cost") is None:
         limit = new.get("most_worth_paying") is not None
         detail = "That is the most worth paying to win one." * limit
-        detail = join(detail, facts.tell(new.get("trend")))
+
         return Finding("New customers", f"{worth}, first purchase included.", detail)
     returns = f"Each 1.00 spent returns {decimal(new['value_over_cost'])}"
     if (back := new["payback_month"]) is not None:
@@ -27,14 +27,14 @@ def finding(facts: Facts) -> Finding | None:
     elif new["value_over_cost"] < 1:
         returns += ", so the cost is never earned back"
     answer = f"{worth} and costs {money(new['cost'])} to win."
-    return Finding("New customers", answer, join(f"{returns}.", facts.tell(new.get("trend"))))
+    return Finding("New customers", answer, f"{returns}.")
 
 
 def section(facts: Facts) -> Section:
     new = facts.summary.get("acquisition") or {}
     return Section(
         "New customers",
-        facts.why_not("acquisition") or facts.tell(new.get("missing")),
+        facts.why_not("acquisition") or join(facts.tell(new.get("trend")), new.get("missing")),
         _by_cohort(facts),
         _payback(facts, new),
         *_by_group(facts, new),
@@ -53,7 +53,7 @@ def _by_cohort(facts: Facts) -> Chart | None:
         return None
     rows = [row | {"when": month(row["cohort"])} for row in newcomers]
     costed = any(row.get("cost") is not None for row in rows)
-    x = marks.calendar("cohort", [row["cohort"] for row in rows]) | {"scale": {"paddingInner": 0.2}}
+    x = marks.calendar("cohort", [row["cohort"] for row in rows])
     tooltip = marks.tips(
         ("when", "Joined"),
         ("customers", "Customers", marks.COUNT),
@@ -81,17 +81,18 @@ def _payback(facts: Facts, new: Row) -> Chart | None:
     rows = facts.rows("payback")
     if not rows:
         return None
-    layers = marks.lines(
+    drawing = marks.lines(
+        rows,
         marks.whole("month", "Months since joining"),
         marks.amount("cumulative_value"),
         {"value": marks.TEAL},
         marks.tips(("month", "Month"), ("cumulative_value", "Value so far", marks.MONEY)),
     )
     if cost := new.get("cost"):
-        layers += marks.threshold(cost, f"Cost to win: {money(cost)}")
+        drawing["layer"] += marks.threshold(cost, f"Cost to win: {money(cost)}")
     caption = "Cumulative and discounted, for a customer like the recent ones."
     title = "How fast that value comes in"
-    return Chart("payback", title, caption, marks.drawing(rows, *layers), half=True)
+    return Chart("payback", title, caption, drawing, half=True)
 
 
 def _by_group(facts: Facts, new: Row) -> list[Chart | Listing | str | None]:

@@ -84,7 +84,8 @@ def _chart(
     step = (len(OLD_TO_NEW) - 1) / max(len(pools) - 1, 1)
     palette = {pool: OLD_TO_NEW[round(i * step)] for i, pool in enumerate(pools)}
     y, form = (marks.amount, marks.MONEY) if key == REVENUE else (marks.share, marks.SHARE)
-    layers = marks.lines(
+    drawing = marks.lines(
+        curves,
         marks.whole("age", "Months since joining"),
         y("value"),
         marks.colours("joined", palette, legend={"columns": 4}),
@@ -95,4 +96,4 @@ def _chart(
             ("value", title, form),
         ),
     )
-    return Chart(name, title, "", marks.drawing(curves, *layers), half=True)
+    return Chart(name, title, "", drawing, half=True)

@@ -4,7 +4,7 @@ from patronage.report import marks
 from patronage.report.blocks import Column, Document, Finding, Listing, Row, Section
 from patronage.report.chart import Chart
 from patronage.report.facts import Facts
-from patronage.report.phrases import change, count, day, miss, money, percent, sentence
+from patronage.report.phrases import change, count, day, miss, money, percent
 from patronage.report.sections import account
 
 PALETTE = {"Value": marks.GREY, "Up": marks.TEAL, "Down": marks.RED}
@@ -15,7 +15,7 @@ def document(facts: Facts) -> Document:
     share = f" ({percent(abs(moved / old['clv']))})" if old["clv"] else ""
     way = f"{'rose' if moved > 0 else 'fell'} by {money(abs(moved))}{share} to"
     dated = old["as_of"] and new["as_of"]
-    steps = facts.rows("bridge")
+    steps = [step | {"label": facts.tell(step["label"])} for step in facts.rows("bridge")]
     return Document(
         "Change in customer value",
         f"{day(old['as_of'])} to {day(new['as_of'])}" if dated else "Two results",
@@ -34,7 +34,7 @@ def _causes(steps: list[Row]) -> list[Finding]:
         found = sorted(
             (s for s in steps if s["amount"] * sign > 0), key=lambda s: -abs(s["amount"])
         )
-        said = [f"{sentence(step['label'])}: {change(step['amount'])}." for step in found]
+        said = [f"{step['label']}: {change(step['amount'])}." for step in found]
         findings += [Finding(topic, first, " ".join(said[1:])) for first in said[:1]]
     return findings
 
@@ -57,7 +57,7 @@ def _bridge(steps: list[Row]) -> Chart:
         start, level = (0.0, amount) if total else (level, level + amount)
         rows.append(
             {
-                "name": sentence(step["label"]),
+                "name": step["label"],
                 "start": start,
                 "value": level,
                 "label": money(amount) if total else change(amount),
@@ -75,8 +75,7 @@ def _steps(steps: list[Row]) -> Listing | None:
         Column("customers", "Customers", count),
         Column("amount", "Amount", money),
     ]
-    rows = [step | {"label": sentence(step["label"])} for step in steps]
-    return Listing.of("The steps in figures", rows, columns)
+    return Listing.of("The steps in figures", steps, columns)
 
 
 def _movers(facts: Facts) -> Listing | None:
@@ -84,6 +83,6 @@ def _movers(facts: Facts) -> Listing | None:
         Column("customer_id", "Customer"),
         Column("old_clv", "Old value", money),
         Column("new_clv", "New value", money),
-        Column("change", "Change", change),
+        Column("change", "Revalued by", change),
     ]
     return Listing.of("Largest moves", facts.people("movers"), columns)

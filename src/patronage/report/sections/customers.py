@@ -77,14 +77,14 @@ def _concentration(facts: Facts) -> Chart | None:
     palette = dict(
         zip(dict.fromkeys(r["of"] for r in rows), (marks.TEAL, marks.PALE), strict=False)
     )
-    layers = marks.lines(
+    start = [{"top": 0, "of": name, "share": 0} for name in palette]
+    drawing = marks.lines(
+        start + rows,
         marks.share("top", "Share of customers, best first"),
         marks.share("share", scale={"nice": False}),
         marks.colours("of", palette),
         marks.tips(("top", "Best customers", "~%"), ("share", "Hold", marks.SHARE), ("of", "Of")),
     )
-    start = [{"top": 0, "of": name, "share": 0} for name in palette]
-    drawing = marks.drawing(start + rows, *layers)
     return Chart("concentration", "How concentrated value is", _top_tenth(facts), drawing, True)
 
 

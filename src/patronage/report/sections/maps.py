@@ -66,7 +66,9 @@ def chart(facts: Facts, name: str) -> Chart | None:
         GAPS if measure == "underestimation" else {v: show(v) for v in contours.round_levels(z)}
     )
     rows = [*contours.trace(grid[x], grid[y], z, levels), *_you(facts, x, y)]
-    drawing = marks.drawing(rows, *contours.layers(*AXES[table].values(), title), height=320)
+    drawing = marks.drawing(
+        rows, *contours.layers(AXES[table][x], AXES[table][y], title), height=320
+    )
     return Chart(name, title, caption, drawing, half=True)
 
 
@@ -77,7 +79,8 @@ def scenarios(facts: Facts) -> Chart | None:
     rows: list[Row] = []
     for growth, trend in product(GROWTH, TREND):
         panel = (grid["growth"] == growth) & (grid["churn_trend"] == trend)
-        drawn = contours.trace(*(grid[c][panel] for c in ("mu", "phi", "underestimation")), GAPS)
+        mu, phi, gap = (grid[name][panel] for name in ("mu", "phi", "underestimation"))
+        drawn = contours.trace(mu, phi, gap, GAPS)
         names = {"growth": GROWTH[growth], "trend": TREND[trend]}
         rows += [row | names for row in (*drawn, *_you(facts, "mu", "phi"))]
     title = "How far a single rate falls short, in nine scenarios"

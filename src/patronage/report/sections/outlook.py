@@ -50,11 +50,11 @@ def _chart(facts: Facts) -> Chart:
     priced = facts.summary.get("expected_revenue") is not None
     past, ahead = ("revenue", "expected_revenue") if priced else ("orders", "expected_purchases")
     history, forecast = facts.rows("history")[-MONTHS_OF_HISTORY:], facts.rows("forecast")
-    dated = facts.summary["as_of"] is not None
+
     so_far = {row["month"]: max(row[past], 0) for row in history}
 
     def bar(row: Row, part: str, value: float) -> Row:
-        when = month(row["month"]) if dated else row["month"]
+        when = month(row["month"])
         return {"month": row["month"], "when": when, "part": part, "value": value}
 
     rows = [bar(row, ACTUAL, row[past]) for row in history]
@@ -68,9 +68,7 @@ def _chart(facts: Facts) -> Chart:
     new = [row for row in facts.rows("company") if row.get("new_customer_revenue")]
     rows += [bar(row, NEW, row["new_customer_revenue"]) for row in new]
 
-    months = sorted({row["month"] for row in rows})
-    x = marks.calendar("month", months) if dated else marks.category("month")
-    x["scale"] = {"paddingInner": 0.2}
+    x = marks.calendar("month", list(dict.fromkeys(row["month"] for row in rows)))
     palette = {part: PALETTE[part] for part in dict.fromkeys(row["part"] for row in rows)}
     what, level = "Revenue" if priced else "Purchases", rate(facts.settings["level"])
     tips = [("when", "Month"), ("part", "Shows"), ("value", what, marks.COUNT)]

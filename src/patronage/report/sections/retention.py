@@ -7,12 +7,13 @@ from patronage.report import marks
 from patronage.report.blocks import Column, Finding, Listing, Row
 from patronage.report.chart import Chart
 from patronage.report.facts import Facts
-from patronage.report.phrases import count, decimal, join, miss, money, percent, precise, sentence
+from patronage.report.phrases import count, decimal, miss, money, percent, precise, sentence
 
 MOST_POOLS = 4
 METHODS = {
     "actual": ("Actual", marks.INK),
-    "sbg": ("sBG model", marks.TEAL),
+    "auto": ("Chosen model", marks.TEAL),
+    "sbg": ("sBG model", marks.SERIES[3]),
     "bdw": ("BdW model", marks.SERIES[2]),
     "single-rate": ("Single churn rate", marks.AMBER),
     "average-rate": ("Average churn rate", marks.RED),
@@ -32,7 +33,9 @@ def leverage_finding(facts: Facts) -> Finding | None:
     summary = facts.summary
     if summary.get("retention_point_value") is None:
         return None
-    answer = f"One more point of retention is worth {money(summary['retention_point_value'])}."
+    points = summary["retention_point"] * 100
+    more = "One more point" if points == 1 else f"Another {points:g} of a point"
+    answer = f"{more} of retention is worth {money(summary['retention_point_value'])}."
     rise = summary.get("retention_elasticity")
     detail = rise and f"Raising retention by 1% of itself raises the value by {decimal(rise)}%."
     return Finding("Retention", answer, detail or "")
@@ -57,10 +60,10 @@ def gap_chart(facts: Facts) -> Chart | None:
 
 
 def pools(facts: Facts) -> list[Row]:
-    """Those that may be named, the largest first."""
-    rows = facts.rows("pools")
-    named = rows if len(rows) == 1 else facts.groups("pools", "pool", "subscribers")
-    return sorted(named, key=lambda row: -row["subscribers"])
+    """Those that may be named, the largest first. Without --by, a name is only a billing period."""
+    grouped = facts.settings.get("by")
+    rows = facts.groups("pools", "pool", "subscribers") if grouped else facts.rows("pools")
+    return sorted(rows, key=lambda row: -row["subscribers"])
 
 
 def pool_table(facts: Facts) -> Listing | None:
@@ -89,14 +92,14 @@ def fit_charts(facts: Facts) -> list[Chart]:
     series = {"actual": METHODS["actual"], "fitted": ("Model", marks.TEAL)}
     series["single_rate"] = METHODS["single-rate"]
     charts = []
-    for suffix, of, pool in _drawn_pools(facts):
+    for suffix, of, pool in _drawn(facts, "retention", "at_risk"):
         rows = [
             {"at": row["tenure"], "shows": name, "value": row[key]}
             for key, (name, _) in series.items()
             for row in facts.rows("retention")
-            if row["pool"] == pool["pool"] and row[key] is not None
+            if row["pool"] == pool and row[key] is not None
         ]
-        x = marks.whole("at", f"{pool['period'].title()}s since joining")
+        x = marks.whole("at", "Renewals since joining")
         drawing = _against_actual(rows, series, x, marks.share("value"), marks.SHARE)
         caption = "What happened, beside the model and one constant churn rate."
         charts.append(
@@ -107,10 +110,8 @@ def fit_charts(facts: Facts) -> list[Chart]:
 
 def holdout_charts(facts: Facts) -> list[Chart]:
     charts = []
-    for suffix, of, pool in _drawn_pools(facts):
-        tested = [row for row in facts.rows("holdout") if row["pool"] == pool["pool"]]
-        if not tested:
-            continue
+    for suffix, of, pool in _drawn(facts, "holdout", "actual"):
+        tested = [row for row in facts.rows("holdout") if row["pool"] == pool]
         actual = {row["period"]: row["actual"] for row in tested if row["actual"] is not None}
         rows = [{"at": at, "shows": "Actual", "value": value} for at, value in actual.items()]
         rows += [
@@ -118,7 +119,7 @@ def holdout_charts(facts: Facts) -> list[Chart]:
             for row in tested
             if row["period"] >= 0 and row["expected"] is not None
         ]
-        x = marks.whole("at", f"{pool['period'].title()}s after the cut-off")
+        x = marks.whole("at", "Renewals after the cut-off")
         drawing = _against_actual(rows, METHODS, x, marks.amount("value"), marks.COUNT)
         caption = "Each method saw the data up to the cut-off. Later joiners are not counted."
         title = f"Subscribers, forecast and actual{of}"
@@ -141,12 +142,16 @@ def holdout_table(facts: Facts) -> Listing | None:
     )
 
 
-def _drawn_pools(facts: Facts) -> list[tuple[str, str, Row]]:
-    """Each with the endings of its chart's name and title."""
-    several = len(facts.rows("pools")) > 1
+def _drawn(facts: Facts, table: str, size: str) -> list[tuple[str, str, str]]:
+    """A table's largest pools, each after the endings of its chart's name and title."""
+    sizes: dict[str, float] = {}
+    for row in facts.rows(table):
+        sizes[row["pool"]] = max(sizes.get(row["pool"], 0), row[size] or 0)
+    named = [pool for pool in sizes if len(sizes) == 1 or facts.may_name(pool, sizes[pool])]
+    largest = sorted(named, key=lambda pool: -sizes[pool])[:MOST_POOLS]
     return [
-        (f"_{number}" * (number > 1), join(":", pool["pool"]) * several, pool)
-        for number, pool in enumerate(pools(facts)[:MOST_POOLS], 1)
+        (f"_{number}" * (number > 1), f": {pool}" * (len(sizes) > 1), pool)
+        for number, pool in enumerate(largest, 1)
     ]
 
 

@@ -11,7 +11,7 @@ METHOD = Column("method", "Method")
 
 def _deciles(show: Callable[[float], str]) -> list[Column]:
     tenths = [Column(f"decile_{i}", f"{i}0%", show) for i in range(1, 10)]
-    return [METHOD, *tenths, Column("mean", "Mean", show)]
+    return [*tenths, Column("mean", "Mean", show)]
 
 
 BY_METHOD = {
@@ -19,7 +19,6 @@ BY_METHOD = {
     "purchase_errors": (
         "Errors in each customer's purchases",
         [
-            METHOD,
             Column("mean_squared", "Mean squared", decimal),
             Column("median_squared", "Median squared", decimal),
             Column("mean_absolute", "Mean absolute", decimal),
@@ -29,7 +28,6 @@ BY_METHOD = {
     "hit_rates": (
         "Customers rightly called active or inactive",
         [
-            METHOD,
             Column("among_inactive", "Of the inactive", precise),
             Column("among_active", "Of the active", precise),
             Column("overall", "Of all", precise),
@@ -38,7 +36,6 @@ BY_METHOD = {
     "revenue_totals": (
         "Total revenue by method",
         [
-            METHOD,
             Column("actual", "Actual", count),
             Column("expected", "Forecast", count),
             Column("error", "Error", signed),
@@ -57,19 +54,23 @@ BY_METHOD = {
 }
 
 
+def titles(facts: Facts) -> dict[str, str]:
+    """Beside a valuation, its own model needs no technical name."""
+    record = facts.summary["backtest"]
+    names = {name: method["title"] for name, method in record["methods"].items()}
+    return names | ({record["model"]: "This forecast"} if "clv" in facts.summary else {})
+
+
 def tables(facts: Facts, folded: bool) -> Iterator[Listing | None]:
     record = facts.summary.get("backtest")
     if not record:
         return
-    titles = {name: method["title"] for name, method in record["methods"].items()}
+    names = titles(facts)
 
     def rows(table: str) -> list[Row]:
         found = facts.rows(f"backtest_{table}")
-        mixed = len({row.get("counts") for row in found}) > 1
-        return [
-            row | {"method": titles.get(row["model"], "Actual") + f" ({row.get('counts')})" * mixed}
-            for row in found
-        ]
+        named = [row | {"method": names.get(row["model"], "Actual")} for row in found]
+        return sorted(named, key=lambda row: row.get("counts") not in (None, "purchases"))
 
     def by_frequency(table: str, title: str, show: Callable[[float], str]) -> Listing | None:
         """The judged model beside repeating the last period, in the model's own units."""
@@ -83,7 +84,7 @@ def tables(facts: Facts, folded: bool) -> Iterator[Listing | None]:
             Column("frequency", "Past frequency"),
             Column("customers", "Customers", count),
             Column("actual", "Actual", show),
-            Column("expected", titles[record["model"]], show),
+            Column("expected", names[record["model"]], show),
             Column("repeated", "Repeat last period", show),
         ]
         both = [r | {"repeated": repeated.get((r.get("counts"), r["frequency"]))} for r in judged]
@@ -91,7 +92,9 @@ def tables(facts: Facts, folded: bool) -> Iterator[Listing | None]:
 
     yield by_frequency("purchases_by_frequency", "Purchases by past frequency", count)
     for table, (title, columns) in BY_METHOD.items():
-        yield Listing.of(title, rows(table), columns, folded=folded)
+        mixed = len({row.get("counts") for row in rows(table)}) > 1
+        shown = [METHOD, *[Column("counts", "Counts")] * mixed, *columns]
+        yield Listing.of(title, rows(table), shown, folded=folded)
         if table == "hit_rates":
             title = "Revenue per customer by past frequency"
             yield by_frequency("revenue_by_frequency", title, money)

@@ -1,0 +1,1 @@
+"""Subscriptions: who is paying now, how long they will stay, and what that is worth."""

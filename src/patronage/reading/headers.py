@@ -1,0 +1,118 @@
+"""Tell from a header what kind of table this is, and which column plays which role."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from patronage.errors import InputError
+
+if TYPE_CHECKING:
+    from patronage.reading.sources import Source
+
+CUSTOMER = (
+    "customer id|cust id|client id|user id|buyer id|account id|member id|donor id|contact id"
+    "|subscriber id|shopper id|household id|customer unique id|customer number|customer no"
+    "|customer code|customer key|customer ref|client number|account number|account code|uid"
+    "|id customer|id client|id cliente|kundennummer|kundennr|kunden id|klantnummer",
+    "customer|cust|client|user|buyer|member|donor|subscriber|kunde|cliente|klant"
+    "|email|email address|customer email|buyer email|user email|client email|contact email",
+    "billing email",
+    "customer name|client name|buyer name|donor name|account|account name",
+)
+HEADER_ROWS = 50
+"""How far down a header is looked for."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    marks: tuple[str, ...]
+    """Columns that together identify the layout. With none, it fits any header."""
+    columns: Mapping[str, tuple[str, ...]]
+    """For each role, column names from best to worst. Those of equal rank are written `a|b`."""
+
+
+AnyLayout = TypeVar("AnyLayout", bound=Layout)
+
+
+def plain(name: str) -> str:
+    """A name less what people vary: case, accents, spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def recognise(source: "Source", layouts: Iterable[AnyLayout]) -> AnyLayout | None:
+    present = set(map(plain, source.header))
+    return next((one for one in layouts if present.issuperset(map(plain, one.marks))), None)
+
+
+def matching(header: Sequence[str], names: str) -> list[str]:
+    """The columns called one of `a|b|c`, perhaps with a unit, as in `Total (EUR)`."""
+    wanted = set(map(plain, names.split("|")))
+    unit = r"\s*[(\[].*[)\]]$|[ _](usd|eur|gbp|cad|aud|chf|utc)$"
+    return [name for name in header if plain(name) in wanted] or [
+        name for name in header if plain(re.sub(unit, "", name, flags=re.I)) in wanted
+    ]
+
+
+def choose(
+    source: "Source",
+    layout: Layout,
+    role: str,
+    given: str | None = None,
+    option: str | None = None,
+    required: bool = False,
+) -> str | None:
+    """The column for a role: the user's, or else the one of highest rank."""
+    if given:
+        return source.find(given, option or role)
+    for names in layout.columns.get(role, ()):
+        found = matching(source.header, names)
+        if len(found) > 1 and (option or not layout.marks):
+            way_out = f"Choose one with {option}." if option else "Rename or remove one."
+            raise InputError(
+                f"{source.name}: the {role.replace('_', ' ')} could be in "
+                f"{' or '.join(map(repr, found))}. {way_out}"
+            )
+        if found:
+            return found[0]
+    if required:
+        way_out = f"Name it with {option}." if option else "Add one."
+        raise InputError(
+            f"{source.name}: found no {role.replace('_', ' ')} column. {way_out} "
+            f"The columns are {listed(source.header)}."
+        )
+    return None
+
+
+def listed(names: Sequence[str], most: int = 25) -> str:
+    shown = ", ".join(repr(name[:40]) for name in names[:most])
+    return shown + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def header_position(rows: Sequence[Sequence[str]]) -> int:
+    """Which row names the columns, below any title, export details or group names."""
+    top = rows[:HEADER_ROWS]
+    known = {plain(name) for names in CUSTOMER for name in names.split("|")}
+    reach = [max((i + 1 for i, cell in enumerate(row) if cell), default=0) for row in top]
+    usual = sorted(filter(None, reach[len(top) // 2 :])) or [0]
+    width = usual[len(usual) // 2]
+    for position, row in enumerate(top):
+        names = set(filter(None, row))
+        # One name may be missing, over an index or in the corner of a triangle.
+        if len(names) >= max(width - 1, 2) and reach[position] >= width and not _is_detail(row):
+            return position
+        if len(names) > max(width / 2, 2) and known.intersection(map(plain, names)):
+            return position
+    return next((position for position, cells in enumerate(reach) if cells), 0)
+
+
+def _is_detail(row: Sequence[str]) -> bool:
+    """Such as `Exported:,2025-03-31`."""
+    return row[0].endswith(":") or row[0].startswith("sep=")
+
+
+def is_units_row(row: Sequence[str], below: Sequence[str]) -> bool:
+    """Words alone, over a row with figures."""
+    return any(row) and not re.search("[0-9]", "".join(row)) and any(map(str.isdigit, "".join(below)))

@@ -1,0 +1,40 @@
+"""DuckDB's SQL for text and ids as people mean them."""
+
+from patronage.engines.duck import literal
+
+_BLANK = ("", "-", "--", "\u2013", "\u2014", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT")
+_NULL = ("NULL", "null", "None", "<NA>", "\\N")
+_GUESTS = ("guest", "anonymous", "unknown", "null", "none", "nan", "n/a", "walk-in", "(blank)")
+NOBODY = sorted(
+    {*_BLANK, *_NULL, *(case(word) for word in _GUESTS for case in (str, str.upper, str.title))}
+    - {"NA"}
+)
+"""What exports write in place of a customer."""
+ROUNDED_ID = "'^[0-9][.,][0-9]+[eE][+][0-9]+$'"
+"""A long number after a spreadsheet has had it, which many customers then share."""
+_SPACES = literal(" \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff") + " || chr(0)"
+
+
+def one_of(words: tuple[str, ...] | list[str]) -> str:
+    return f"({', '.join(map(literal, words))})"
+
+
+def trimmed(text: str) -> str:
+    """`trim` is slow, and most values can be seen not to need it."""
+    edged = f"{text} < '!' OR {text} >= '\x7f' OR ord(right({text}, 1)) NOT BETWEEN 33 AND 126"
+    return f"CASE WHEN {edged} THEN nullif(trim({text}, {_SPACES}), '') ELSE {text} END"
+
+
+def value(text: str) -> str:
+    """A trimmed date or number, NULL where the cell says that it has none."""
+    return f"""CASE WHEN strlen({text}) <= 4 AND {text} IN {one_of(_BLANK + _NULL)} THEN NULL
+        ELSE {text} END"""
+
+
+def identifier(text: str) -> str:
+    """A trimmed id. Emails ignore case, and 17850.0 is 17850 after pandas has had it."""
+    return f"""CASE WHEN contains({text}, '@') THEN lower({text})
+        WHEN ends_with({text}, '.0') THEN regexp_replace({text}, '^([0-9]+)[.]0$', '\\1')
+        WHEN ({text} < '0' OR {text} > ':') AND {text} IN {one_of(NOBODY)} THEN NULL
+        WHEN strlen({text}) > length({text}) THEN nfc_normalize({text})
+        ELSE {text} END"""
