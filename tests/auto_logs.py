@@ -68,7 +68,7 @@ class Shop:
 
 
 def shop(customers=4000, seed=1, busy=None, drift=0.0, premium=None):
-    """`busy` multiplies each day's purchase rate; `premium` is (rate, spend) for a third of them."""
+    """`busy` multiplies each day's rate; `premium` is (rate, spend) for a third of them."""
     rng = np.random.default_rng(seed)
     busy = np.ones(DAYS) if busy is None else np.asarray(busy)
     chosen = rng.random(customers) < 1 / 3

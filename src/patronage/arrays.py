@@ -30,3 +30,8 @@ def distinct(*columns: Array) -> tuple[Array, Array]:
 def steps(cumulative: Array) -> Array:
     """What each entry along the last axis adds to the one before; never negative by rounding."""
     return np.asarray(np.maximum(np.diff(cumulative, prepend=0), 0))
+
+
+def tidy(total: float) -> float:
+    """Drop the last digits of a sum, which depend on the order of its terms."""
+    return float(f"{total:.12g}")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from patronage.contracts import fit as contracts
+from patronage.contracts.calibration import NAMES
 from patronage.dates import parse_date, parse_unit
 from patronage.errors import InputError
 from patronage.fitting.fitter import Estimate
@@ -23,13 +25,18 @@ def from_parameters(
     *,
     spend: Mapping[str, float] | None = None,
     time_unit: str | None = None,
+    price: float | None = None,
 ) -> Fit:
-    """A purchase model with parameters from elsewhere, such as a paper or another library.
+    """A model with parameters from elsewhere, such as a paper or another library.
 
-    `spend` holds Gamma-Gamma's p, q and gamma. Without `parameters`, both are plausible examples.
+    `spend` holds Gamma-Gamma's p, q and gamma; a subscription has a `price` for each `time_unit`.
+    Without `parameters`, all are plausible examples.
     """
+    if model in NAMES:
+        return contracts.from_parameters(model, parameters, period=time_unit, price=price)
     if model not in PURCHASE_MODELS:
-        raise InputError(f"Unknown model {model!r}. Choose from {', '.join(PURCHASE_MODELS)}.")
+        names = ", ".join([*PURCHASE_MODELS, *NAMES])
+        raise InputError(f"Unknown model {model!r}. Choose from {names}.")
     record = PURCHASE_MODELS[model]
     if parameters is None:
         parameters, spend = record.example, spend or gamma_gamma.EXAMPLE

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patronage.arrays import tidy
 from patronage.backtesting import paper_tables
 from patronage.backtesting.scores import Card, Row, ratio
 from patronage.backtesting.spend_checks import gain_from_separating
@@ -14,7 +15,6 @@ from patronage.backtesting.study import Round, Study
 from patronage.backtesting.verdict import verdict
 from patronage.engines.table import Table
 from patronage.notes import Note
-from patronage.summaries.orders import tidy
 
 MONEY = ("actual_revenue", "expected_revenue", "revenue", "spend_level", "yearly_revenue")
 VALUES = ("finite_value", "unlimited_value")

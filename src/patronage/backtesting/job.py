@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from patronage.arrays import tidy
 from patronage.backtesting.findings import Findings
 from patronage.backtesting.schedule import Schedule, schedule
 from patronage.backtesting.study import Study
@@ -13,24 +14,19 @@ from patronage.dates import PERIODS, Span, day_number, parse_date, parse_unit
 from patronage.errors import InputError
 from patronage.forecasting.training import MODEL_NAMES, Recipe, column_list, resolve
 from patronage.notes import Note, counted
+from patronage.reading.account import statement
 from patronage.reading.log import Orders
 from patronage.report.page import render
 from patronage.results.result import Result
 from patronage.settings import Settings
 from patronage.summaries.inputs import read_purchases
-from patronage.summaries.orders import tidy
-
-_ALREADY_FITTED = (
-    "A fitted model has seen what came after the cut-offs. Give the model's name, such as "
-    "pareto-nbd, and it is fitted anew at each one."
-)
 
 
-def backtest(
+def backtest_orders(
     source: Any,
+    models: Sequence[str],
+    cutoffs: Sequence[date],
     *,
-    model: str | Sequence[str] = (),
-    cutoff: date | str | Sequence[date | str] = (),
     horizon: Span | str | None = None,
     as_of: date | str | None = None,
     period: str | None = None,
@@ -44,18 +40,9 @@ def backtest(
     report_names: bool = False,
     **reading: Any,
 ) -> Result:
-    """How well each model and rule of thumb would have forecast the past.
-
-    `source` is anything that `read_orders` or `read_subscriptions` takes (`reading` holds their
-    options) or returns. `model` and `cutoff` take one value or several; by default every model
-    is tried at rolling cut-offs, over 12 months or as many as the data allows. `zero_inactive`
-    makes an activity rule forecast nothing for the customers that it calls inactive.
-    """
     settings = Settings.parse(horizon or "12m", discount, margin, lifetime)
-    given = [cutoff] if isinstance(cutoff, date | str) else cutoff or ()
-    cutoffs = [parse_date(day, "the cut-off") for day in given]
     day = parse_date(as_of, "the as-of date") if as_of else None
-    models, names = _model_names(model), column_list(covariates)
+    names = column_list(covariates)
     clock = parse_unit(period or "month", "period", PERIODS)
     recipes = _recipes(models, Recipe("auto", clock, None, names, promotions))
     orders = read_purchases(source, time_unit="day", keep=names, **reading)
@@ -67,49 +54,32 @@ def backtest(
     timing = schedule(orders, end, settings.horizon, cutoffs, strict=bool(horizon))
     study = Study(orders, recipes, timing, settings, clock, zero_inactive)
     findings = Findings.of(study)
+    notes = list(_notes(orders, timing, findings))
     summary = {
         "kind": "backtest",
         "subject": "orders",
         "as_of": str(end),
         **findings.summary,
         "settings": study.value_settings.to_dict() | {"zero_inactive": zero_inactive},
-        "input": _source(orders),
-        "notes": [note.to_dict() for note in _notes(orders, timing, findings)],
+        "input": statement(orders, notes),
+        "notes": [note.to_dict() for note in notes],
         **({"report_names": True} if report_names else {}),
     }
     text = describe(summary)
     return Result(summary, findings.tables, text, pages={"report.html": render} if report else {})
 
 
-def _model_names(model: str | Sequence[str]) -> list[str]:
-    given = [model] if isinstance(model, str) else model or ()
-    if not isinstance(given, Sequence) or not all(isinstance(name, str) for name in given):
-        raise InputError(_ALREADY_FITTED)
-    return [name.strip() for names in given for name in names.split(",")]
-
-
 def _recipes(models: Sequence[str], auto: Recipe) -> list[Recipe]:
     choices = [resolve(name) for name in models] or list(MODEL_NAMES)
     names = [choice for choice in choices if isinstance(choice, str)]
     if len(names) < len(choices):
-        raise InputError(_ALREADY_FITTED)
+        raise InputError("Give the names of models, which are fitted anew at each cut-off.")
     if auto.promotions is not None and "auto" not in names:
         raise InputError("Only --model auto uses a calendar of promotions.")
     return [
         auto if name == "auto" else replace(auto, model=name, promotions=None)
         for name in dict.fromkeys(names)
     ]
-
-
-def _source(orders: Orders) -> dict[str, Any]:
-    return {
-        "source": orders.name,
-        "columns": orders.columns,
-        "first_day": str(orders.first_day),
-        "last_day": str(orders.last_day),
-        "rows": orders.rows_read,
-        "amount": orders.amount_read and tidy(orders.amount_read),
-    }
 
 
 def _notes(orders: Orders, timing: Schedule, findings: Findings) -> Iterator[Note]:

@@ -24,14 +24,28 @@ source = together(
 columns = together(
     click.option("--customer", metavar="COLUMN", help="Column that identifies the customer."),
     click.option("--amount", metavar="COLUMN", help="Column with the money."),
+    click.option(
+        "--status", metavar="COLUMN", help="Column that says what became of a row, or none."
+    ),
+    click.option("--currency", metavar="CODE", help="Use only the rows in this currency, or any."),
 )
 order_columns = together(
     click.option("--date", metavar="COLUMN", help="Column with the order's date."),
     click.option("--quantity", metavar="COLUMN", help="Column to multiply the amount by."),
+    click.option("--tax", metavar="COLUMN", help="Column with the tax within the amount, or none."),
+    click.option("--refund", metavar="COLUMN", help="Column with the money refunded, or none."),
+    click.option("--order", metavar="COLUMN", help="Column that identifies the order, or none."),
     click.option("--cost", metavar="COLUMN", help="Column with the cost of the goods, or none."),
     click.option("--profit", metavar="COLUMN", help="Column with the margin, as money or a rate."),
-    click.option("--status", metavar="COLUMN", help="Column that marks failed orders, or none."),
-    click.option("--currency", metavar="CODE", help="Use only the orders in this currency."),
     click.option("--count-free-orders", is_flag=True, help="Count orders of zero as purchases."),
 )
+subscription_columns = together(
+    click.option("--start", metavar="COLUMN", help="Column with the day a subscription began."),
+    click.option("--end", metavar="COLUMN", help="Column with the day it ended, blank if active."),
+    click.option("--tenure", metavar="COLUMN", help="Column with the periods it has lasted."),
+    click.option("--ended", metavar="COLUMN", help="Column that says whether it has ended."),
+    click.option("--interval", metavar="COLUMN", help="Column with the billing period, or none."),
+)
 orders = together(columns, order_columns, source)
+subscriptions = together(columns, subscription_columns, source)
+either = together(columns, order_columns, subscription_columns, source)

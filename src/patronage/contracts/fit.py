@@ -176,8 +176,6 @@ def from_parameters(
     price: float | None = None,
 ) -> SubscriptionFit:
     """An sBG or BdW with parameters from elsewhere, or else plausible monthly ones."""
-    if model not in NAMES:
-        raise InputError(f"Unknown model {model!r}. Choose from {', '.join(NAMES)}.")
     p = {name: float(value) for name, value in (parameters or EXAMPLES[model]).items()}
     if set(p) != set(NAMES[model]) or not all(0 < value < np.inf for value in p.values()):
         raise InputError(f"Give a positive number for each of {', '.join(NAMES[model])}.")

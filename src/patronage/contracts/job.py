@@ -4,29 +4,34 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from patronage.backtesting.findings import Findings
 from patronage.contracts import text
 from patronage.contracts.fit import ModelChoice, SubscriptionFit, resolve
 from patronage.contracts.maps import Business
 from patronage.contracts.standing import Standing, stand
 from patronage.contracts.terms import Terms, stacked
 from patronage.contracts.training import train
+from patronage.contracts.trials import track_record
 from patronage.contracts.validation import Validation, cohort_counts, retention
 from patronage.contracts.worth import Worth
 from patronage.dates import Span, parse_date
+from patronage.decisions.job import Decisions, decide
+from patronage.decisions.questions import Questions
+from patronage.decisions.sensitivity import other_rates
+from patronage.decisions.subscribers import subscribers
 from patronage.engines.table import Table
 from patronage.errors import InputError
 from patronage.forecasting.drift import Drift, Measure, Profile, drift, profile
 from patronage.forecasting.plan import Plan
 from patronage.forecasting.training import column_list
-from patronage.notes import Note
 from patronage.progress import step
-from patronage.reading.subscriptions import read_subscriptions
-from patronage.reading.subscriptions.data import Subscriptions
+from patronage.reading.account import statement
+from patronage.reading.subscriptions.reader import read_subscriptions
 from patronage.report.page import render
 from patronage.results.result import Result
-from patronage.summaries.orders import tidy
 
 MAP_GRID = 40
+UNTESTED = "The data has too few periods, or too many gaps, to test a forecast on its past."
 
 
 def subscriptions(
@@ -42,6 +47,11 @@ def subscriptions(
     price_rise: float | str = 0.0,
     by: str | None = None,
     covariates: str | Sequence[str] = (),
+    cac: float | str | None = None,
+    marketing_spend: Any = None,
+    new_customers: float | str | None = None,
+    growth: float | str | None = None,
+    acquire_for: Span | str | None = None,
     holdout: int | None = None,
     project_from: str = "latest",
     report: bool = True,
@@ -54,18 +64,31 @@ def subscriptions(
     `model` is a name, a fit, or the path of a saved one, which is then used without refitting.
     `by` names a column whose values each get their own curve. The last `holdout` periods are
     forecast from the earlier ones as a test, from the `latest` counts or from cohort `sizes`.
+    The options about winning customers are those of `value`.
     """
     terms = Terms.parse(
-        price_rise, horizon=horizon, discount=discount, margin=margin, lifetime=lifetime, level=level
+        price_rise,
+        horizon=horizon,
+        discount=discount,
+        margin=margin,
+        lifetime=lifetime,
+        level=level,
     )
+    questions = Questions.parse(by, cac, marketing_spend, new_customers, growth, acquire_for)
     choice, settings = resolve(model), terms.settings
     standing, fit = prepared(source, choice, as_of, by, covariates, reading)
     drifted = Drift() if isinstance(choice, str) else drift(fit.profile, _profile(standing))
     step("Forecasting each subscriber")
-    worth = Worth(standing, fit, Plan(standing.as_of, settings), terms)
+    plan = Plan(standing.as_of, settings, other_rates(settings) if report else ())
+    worth = Worth(standing, fit, plan, terms)
     figures, reasons = worth.to_dict()
     validation = Validation.of(standing, holdout, project_from, settings)
+    deciding = report or fit.name == "auto" or questions.asked
+    found = decide(subscribers(worth, standing.by), questions) if deciding else Decisions()
+    record = track_record(standing, fit, terms) if report else Findings({}, {})
     notes = [*standing.data.notes, *standing.notes, *fit.notes, *drifted.notes, *reasons]
+    notes += found.notes
+    tested, pools = validation.to_dict(fit.name), [outlook.to_row() for outlook in worth.outlooks]
     summary = {
         "kind": "subscriptions",
         "shape": "list" if standing.table else "cohorts",
@@ -77,15 +100,18 @@ def subscriptions(
         "standard_errors": fit.standard_errors,
         "log_likelihood": fit.log_likelihood,
         **figures,
-        **validation.to_dict(fit.name),
+        "pools": pools,
+        **found.summary,
+        **record.summary,
+        "holdout": tested["holdout"],
+        "verdict": [*record.summary.get("verdict", ()), *tested["verdict"]] or [UNTESTED],
         "effects": fit.effects(settings.level),
         "drift": drifted.summary,
         "report_names": report_names,
         "settings": terms.to_dict() | {"by": standing.by},
-        "input": account(standing.data, notes),
+        "input": statement(standing.data, notes),
         "notes": [note.to_dict() for note in notes],
     }
-    pools = [outlook.to_row() for outlook in worth.outlooks]
     blocks = {
         "forecast": [worth.months],
         "pools": pools,
@@ -97,10 +123,11 @@ def subscriptions(
     }
     if report and (d := terms.rate(worth.largest.pool.clock)) > 0:
         blocks["map"] = [Business(d).churn_map(MAP_GRID)]
-    tables: dict[str, Table] = {"customers": worth.customers()}
+    tables: dict[str, Table] = {"customers": worth.customers(found.customers)}
     tables |= {name: stacked(parts, worth.engine) for name, parts in blocks.items() if parts}
+    tables |= found.tables | record.tables
     pages = {"report.html": render} if report else {}
-    return Result(summary, tables, text.subscriptions(summary, pools), fit, dict(pages))
+    return Result(summary, tables, text.describe(summary), fit, pages)
 
 
 def fit_subscriptions(
@@ -130,7 +157,9 @@ def prepared(
     names = column_list(covariates)
     if isinstance(choice, SubscriptionFit):
         if (by and by != choice.by) or (names and names != choice.covariates.names):
-            raise InputError("A saved model keeps its own --by and --covariate. Fit anew to change them.")
+            raise InputError(
+                "A saved model keeps its own --by and --covariate. Fit anew to change them."
+            )
         by, names = choice.by, choice.covariates.names
     day = parse_date(as_of, "the as-of date") if as_of else None
     data = read_subscriptions(source, keep=[*filter(None, [by]), *names], **reading)
@@ -148,21 +177,3 @@ def _profile(standing: Standing) -> Profile:
         "payment": Measure("the typical payment", "price", money=True),
     }
     return profile(standing.data.engine, standing.table, f"{standing.day} - start_day", measures)
-
-
-def account(data: Subscriptions, notes: Sequence[Note]) -> dict[str, Any]:
-    """Rows and money in: those used, and those left out. A row's money is one payment."""
-    left_out = [note for note in notes if note.left_out]
-    rows, amount = sum(n.rows or 0 for n in left_out), sum(n.amount or 0 for n in left_out)
-    read = data.amount_read
-    return {
-        "source": data.name,
-        "columns": data.columns,
-        "last_day": data.last_day and str(data.last_day),
-        "rows": data.rows_read,
-        "rows_used": data.rows_read - rows,
-        "rows_left_out": rows,
-        "amount": None if read is None else tidy(read),
-        "amount_used": None if read is None else tidy(read - amount),
-        "amount_left_out": None if read is None else tidy(amount),
-    }

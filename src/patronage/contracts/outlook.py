@@ -56,7 +56,8 @@ class Outlook:
     @cached_property
     def values(self) -> Array:
         with np.errstate(invalid="ignore"):  # Nobody, times an infinite value.
-            return np.where(self.money[:, None] > 0, self.money[:, None] * self.unit_values, 0).sum(0)
+            each = np.where(self.money[:, None] > 0, self.money[:, None] * self.unit_values, 0)
+        return np.asarray(each.sum(axis=0))
 
     def _value(self, projection: Projection, p: Parameters, days: float | None = None) -> float:
         return float(self.money @ projection.value(p, projection.terms.net(), days)[:, 0])
@@ -130,7 +131,9 @@ class Outlook:
     def newcomer(self, months: int = 120) -> Newcomer:
         clock, terms, p = self.pool.clock, self.projection.terms, self.curve.overall
         renewals = np.arange(1.0, months / 12 / clock.years + 1e-9)
-        paid = np.exp(bdw.log_stays(p, renewals)) * (1 + terms.price_rise) ** (renewals * clock.years)
+        paid = np.exp(bdw.log_stays(p, renewals)) * (1 + terms.price_rise) ** (
+            renewals * clock.years
+        )
         month = np.ceil(renewals * clock.years * 12 - 1e-9).astype(int) - 1
         d = clock.rate(terms.net(np.array(self.projection.plan.discounts)))
         values = bdw.value(p, 1, d, terms.periods(clock) - 1)[0] / (1 + d)

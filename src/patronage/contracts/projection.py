@@ -38,7 +38,7 @@ class Projection:
         """Until each renewal within the horizon, and at least the next; tomorrow is day 0."""
         count = self.cells["payments"][:, None] + np.arange(self.done.max(initial=1))
         due = self.clock.renewal(self.cells["start_day"][:, None], count)
-        return np.maximum(due - day_number(self.plan.start) - 1, 0)
+        return np.asarray(np.maximum(due - day_number(self.plan.start) - 1, 0))
 
     @cached_property
     def done(self) -> Array:
@@ -130,7 +130,9 @@ class Projection:
         values = np.zeros((len(horizon), len(rates)))
         for rows in map(np.flatnonzero, (np.isinf(horizon), np.isfinite(horizon))):
             if len(rows):
-                first, inverse = distinct(self._kinds[1][rows], np.nan_to_num(horizon[rows], posinf=0))
+                first, inverse = distinct(
+                    self._kinds[1][rows], np.nan_to_num(horizon[rows], posinf=0)
+                )
                 some, d = rows[first], self.clock.rate(rates)
                 n = self.cells["payments"][some]
                 values[rows] = bdw.value(self._own(p, some), n, d, horizon[some])[inverse]

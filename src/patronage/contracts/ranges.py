@@ -39,11 +39,13 @@ class Doubt(NamedTuple):
 
 
 def doubt(projection: Projection, curve: Curve, level: float) -> tuple[Doubt, Doubt]:
-    """Of the pool's revenue in each month, then in all, then its value; and of each cell's revenue."""
+    """Of the pool's revenue by month, then in all, then its value; and of each cell's revenue."""
     money, squares = projection.cells["money"], projection.cells["squares"]
 
     def laid_out(weights: Array, months: Array, whole: Array, value: Array) -> Array:
-        return np.concatenate([weights @ months, [weights @ whole, weights @ value], weights * whole])
+        return np.concatenate(
+            [weights @ months, [weights @ whole, weights @ value], weights * whole]
+        )
 
     def figures(p: Parameters) -> Array:
         revenue, value = projection.revenue(p), projection.value(p, projection.terms.net())[:, 0]

@@ -1,6 +1,6 @@
 """Subscription results in words, for an owner to read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from patronage.contracts.maps import CHURN_TRENDS, GROWTH
@@ -15,7 +15,7 @@ Row = tuple[str, str, str]
 MOST_POOLS = 8
 
 
-def subscriptions(summary: Summary, pools: Sequence[Summary]) -> str:
+def describe(summary: Summary) -> str:
     source, as_of, settings = summary["input"], summary["as_of"], summary["settings"]
     head = f"{counted(summary['active_customers'], 'active subscriber')} in {source['source']}"
 
@@ -34,7 +34,7 @@ def subscriptions(summary: Summary, pools: Sequence[Summary]) -> str:
         *([] if "acquisition" in summary else [_newcomer(summary)]),
         *decisions.rows(summary),
     ]
-    largest = sorted(pools, key=lambda pool: -pool["clv"])[:MOST_POOLS]
+    largest = sorted(summary["pools"], key=lambda pool: -pool["clv"])[:MOST_POOLS]
     used = ", ".join(f"{role} = {column}" for role, column in source["columns"].items())
     account = (
         f"{counted(source['rows'], 'row')} read: {source['rows_used']:,} used, "
@@ -57,7 +57,7 @@ def subscriptions(summary: Summary, pools: Sequence[Summary]) -> str:
     )
 
 
-def whatif(summary: Summary, scenarios: Sequence[Summary]) -> str:
+def describe_whatif(summary: Summary) -> str:
     settings, at, p = summary["settings"], summary["position"], summary["parameters"]
     head = (
         f"{settings['cohort_size']:,.0f} join every {at['period']}, for {settings['cohorts']} "
@@ -68,14 +68,36 @@ def whatif(summary: Summary, scenarios: Sequence[Summary]) -> str:
         f"{at['mu']:.3f}, polarisation {at['phi']:.3f}; {_parameters(p)}."
     )
     lines = [paragraph(head), "", *figures([*_values(summary, ""), _newcomer(summary)])]
-    lines += ["", paragraph(_basis(settings)), *section("Retention", [churn, *_elasticities(summary)])]
-    gaps = {(row["growth"], row["churn_trend"]): row["underestimation"] for row in scenarios}
+    lines += [
+        "",
+        paragraph(_basis(settings)),
+        *section("Retention", [churn, *_elasticities(summary)]),
+    ]
+    gaps = {
+        (row["growth"], row["churn_trend"]): row["underestimation"] for row in summary["scenarios"]
+    }
     if gaps and None not in gaps.values():
         lines += ["", "How far too low the single rate is, if cohorts and their churn change"]
         lines.append(" " * 20 + "".join(f"{trend + ' churn':>16}" for trend in CHURN_TRENDS))
         for growth in GROWTH:
             cells = "".join(f"{gaps[growth, trend]:>16.1%}" for trend in CHURN_TRENDS)
             lines.append(f"  {growth + ' cohorts':<18}{cells}")
+    return "\n".join([*lines, *notes_section(summary)])
+
+
+def describe_backtest(summary: Summary) -> str:
+    test = summary["backtest"]
+    head = f"Backtest of {summary['input']['source']}, cut at {', '.join(test['cutoffs'])}"
+    table = figures(
+        (m["title"], f"{m['total_error']:.1%}", f"off in total, {m['monthly_error']:.1%} by month")
+        for m in test["methods"].values()
+    )
+    lines = [
+        paragraph(head),
+        "",
+        *table,
+        *section("Verdict", [*summary["verdict"], *_holdout(summary["holdout"])]),
+    ]
     return "\n".join([*lines, *notes_section(summary)])
 
 
@@ -90,7 +112,9 @@ def _gap(share: float) -> str:
 def _values(summary: Summary, remark: str) -> Iterator[Row]:
     yield "Value of these subscribers", money(summary["clv"]), remark
     yield "By a single churn rate", money(summary["naive_value"]), _gap(summary["underestimation"])
-    points = f"{summary['retention_point'] * 100:g} point" + "s" * (summary["retention_point"] < 0.01)
+    points = f"{summary['retention_point'] * 100:g} point" + "s" * (
+        summary["retention_point"] < 0.01
+    )
     yield f"{points} more retention adds", money(summary["retention_point_value"]), ""
 
 

@@ -30,7 +30,9 @@ def retention(outlook: Outlook) -> dict[str, Any]:
 
     def stayed(before: Array) -> tuple[Array, Array]:
         faced = np.nansum((before + 0 * counts) * seen, axis=0)
-        return faced, np.nansum((counts + 0 * before) * seen, axis=0) / np.where(faced, faced, np.nan)
+        return faced, np.nansum((counts + 0 * before) * seen, axis=0) / np.where(
+            faced, faced, np.nan
+        )
 
     at_risk, rates = stayed(np.hstack([counts[:, :1], counts[:, :-1]]))
     chained = rates.cumprod()
@@ -123,15 +125,16 @@ class Validation:
 
     def to_dict(self, model: str) -> dict[str, Any]:
         if not self.holdouts:
-            why = "The data has too few periods, or too many gaps, to test a forecast on its past."
-            return {"holdout": None, "verdict": [why]}
+            return {"holdout": None, "verdict": []}
         pool, holdout = max(self.holdouts.items(), key=lambda item: item[1].actual.sum())
         values = {"actual": self.value(None)} | {name: self.value(name) for name in self.models}
         # `auto` chooses again from the earlier periods alone, so that its test is a fair one.
         used = model if model in (*self.models, "auto") else "sbg"
         misses = [self.value(m) / max(values["actual"], 1e-9) - 1 for m in (used, RULES[0])]
         ours, theirs = (f"{abs(m):.1%} too {'high' if m > 0 else 'low'}" for m in misses)
-        periods = counted(len(holdout.actual), pool.clock.name if " " not in pool.clock.name else "period")
+        periods = counted(
+            len(holdout.actual), pool.clock.name if " " not in pool.clock.name else "period"
+        )
         verdict = [
             f"With the last {periods} held out, {TITLES[used]} put the value of that time {ours}, "
             f"and the single rate put it {theirs}."
@@ -140,6 +143,9 @@ class Validation:
             verdict.append("The single rate did better on this test.")
         facts = {
             "periods": len(holdout.actual),
+            "span": periods,
+            "error": misses[0] if values["actual"] else None,
+            "single_rate_error": misses[1] if values["actual"] else None,
             "projected_from": PROJECTIONS[self.from_sizes],
             "parameters": {m: holdout.past.parameters(m) for m in self.models if m in NAMES},
             "values": values,

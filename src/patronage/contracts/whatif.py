@@ -94,7 +94,9 @@ def whatif(
         }
         tables |= {name: stacked(parts, engine) for name, parts in blocks.items()}
     if d <= 0 or terms.settings.lifetime:
-        reason = "Maps and scenarios count an unlimited lifetime, and omit values that are infinite."
+        reason = (
+            "Maps and scenarios count an unlimited lifetime, and omit values that are infinite."
+        )
         notes.append(Note("unlimited_maps", reason))
     business_settings = {"price": price, "cohorts": cohorts, "cohort_size": cohort_size}
     summary: dict[str, Any] = {
@@ -113,12 +115,12 @@ def whatif(
         **elasticities,
         "retention_point": point,
         "retention_point_value": money * float(active @ improved) - value,
+        "scenarios": tables["scenarios"].to_pylist() if "scenarios" in tables else [],
         "settings": terms.to_dict() | business_settings,
         "notes": [note.to_dict() for note in (*notes, *reasons)],
     }
-    scenarios = tables["scenarios"].to_pylist() if "scenarios" in tables else []
     pages = {"report.html": render} if report else {}
-    return Result(summary, tables, text.whatif(summary, scenarios), pages=dict(pages))
+    return Result(summary, tables, text.describe_whatif(summary), pages=pages)
 
 
 def _parameters(
@@ -129,7 +131,7 @@ def _parameters(
     beta: float | None,
 ) -> tuple[dict[str, float], list[Note]]:
     pairs = [(None, None) if retention is None else retention, (mean, polarisation), (alpha, beta)]
-    sizes = [sum(part is not None for part in np.ravel(pair)) for pair in pairs]
+    sizes = [sum(part is not None for part in np.ravel(np.array(pair, object))) for pair in pairs]
     notes = []
     if sorted(sizes) not in ([0, 0, 2], [0, 0, 0]):
         raise InputError(
@@ -150,7 +152,9 @@ def _parameters(
         alpha, beta = sbg.from_mean(_inside(mean, "mean"), _inside(polarisation, "polarisation"))
     elif alpha is None or beta is None:
         alpha, beta = sbg.from_mean(**EXAMPLE)
-        notes.append(Note("example", "This is an example. Give your own, like --retention 63% 74%."))
+        notes.append(
+            Note("example", "This is an example. Give your own, like --retention 63% 74%.")
+        )
     if not (1e-9 <= alpha <= 1e12 and 1e-9 <= beta <= 1e12):
         raise InputError(f"Alpha and beta must lie between 1e-9 and 1e12, not {alpha} and {beta}.")
     return {"alpha": float(alpha), "beta": float(beta)}, notes

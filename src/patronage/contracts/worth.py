@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patronage.arrays import Array
+from patronage.arrays import Array, tidy
 from patronage.contracts.fit import SubscriptionFit
 from patronage.contracts.outlook import Outlook
 from patronage.contracts.projection import Projection
@@ -25,7 +25,6 @@ from patronage.models import sbg
 from patronage.notes import Note
 from patronage.reading.subscriptions.clock import renewal_sql
 from patronage.reading.subscriptions.data import SubscriberList
-from patronage.summaries.orders import tidy
 
 PER_CUSTOMER = {
     "first_purchase": "min",
@@ -68,7 +67,9 @@ class Worth:
     def outlooks(self) -> list[Outlook]:
         """One for each pool, in the order of `pool_number`."""
         found = []
-        for pool, cells in zip(self.standing.pools, cells_of(self.standing, self.rows), strict=True):
+        for pool, cells in zip(
+            self.standing.pools, cells_of(self.standing, self.rows), strict=True
+        ):
             curve = self.fit.curve(pool.clock, pool.level)
             ahead = Projection(pool.clock, cells, self.plan, self.terms, curve.estimate.parameters)
             found.append(Outlook(pool, curve, ahead, self.standing.on_calendar))
@@ -135,15 +136,22 @@ class Worth:
     def has_repeats(self) -> bool:
         return isinstance(self.standing.data, SubscriberList) and self.standing.data.has_repeats
 
-    def customers(self) -> Table:
+    def customers(self, segmented: str | None = None) -> Table:
+        """`segmented` stands in for `table` if the subscribers have been put in segments."""
+        size = [] if self.standing.table else ["weight AS subscribers"]
+        columns = ["pool", *size, *PER_CUSTOMER, *["segment"] * bool(segmented)]
         if self.has_repeats:
-            sums = ", ".join(f"{how}({name}) AS {name}" for name, how in PER_CUSTOMER.items())
-            latest = "coalesce(min(CASE WHEN active = 1 THEN pool END), min(pool))"
-            sql = f"SELECT customer_id, {latest} AS pool, {sums} FROM {self.table} AS t GROUP BY 1"
-        else:
-            size = "" if self.standing.table else "weight AS subscribers, "
-            sql = f"SELECT customer_id, pool, {size}{', '.join(PER_CUSTOMER)} FROM {self.table} AS t"
-        return Table(self.engine, f"{sql} ORDER BY customer_id")
+            columns = [
+                f"{PER_CUSTOMER[name]}({name}) AS {name}"
+                if name in PER_CUSTOMER
+                else f"max_by({name}, (active, start_day, {name})) AS {name}"
+                for name in columns
+            ]
+        return Table(
+            self.engine,
+            f"""SELECT customer_id, {", ".join(columns)} FROM {segmented or self.table} AS t
+            {"GROUP BY customer_id" * self.has_repeats} ORDER BY customer_id""",
+        )
 
     @cached_property
     def mrr(self) -> float:

@@ -6,8 +6,8 @@ import numpy as np
 
 from patronage.arrays import Array, steps
 from patronage.decisions.arrivals import FEWEST_MONTHS, WINDOW
-from patronage.decisions.base import Answer, known, ratio
-from patronage.decisions.joiners import MONTH, Joiners
+from patronage.decisions.base import Answer, Base, known, ratio
+from patronage.decisions.joiners import MONTH, Joiners, Prospect
 from patronage.decisions.marketing import Costs
 from patronage.notes import Note
 from patronage.results.words import money
@@ -26,10 +26,10 @@ def recent_cost(joiners: Joiners, costs: Costs) -> float | None:
     return known(costs.per_customer(arrivals.counts, months))
 
 
-def acquisition(joiners: Joiners, costs: Costs, by: str | None) -> Answer:
-    base, prospect, cost = joiners.base, joiners.prospect, recent_cost(joiners, costs)
+def offer(base: Base, prospect: Prospect, cost: float | None) -> Answer:
+    """The next customer's value against their cost."""
     value = base.margin * float(prospect.values[0])
-    curve = np.minimum(base.margin * _discounted(joiners).cumsum(), value)
+    curve = np.minimum(base.margin * _discounted(base, prospect).cumsum(), value)
     summary: dict[str, Any] = {
         "value": value,
         "first_order": prospect.first_amount,
@@ -38,28 +38,34 @@ def acquisition(joiners: Joiners, costs: Costs, by: str | None) -> Answer:
         "value_over_cost": None,
         "payback_month": None,
         "missing": _missing(base.knows_margin, cost is not None),
-        "by": by,
-        "trend": _trend(joiners),
+        "by": None,
+        "trend": None,
     }
     if base.knows_margin and cost is not None:
         summary["value_over_cost"] = known(ratio(value, cost))
         summary["payback_month"] = _payback(curve, cost)
     payback = {"month": np.arange(PAYBACK_MONTHS), "cumulative_value": curve[:PAYBACK_MONTHS]}
-    tables = {"acquisition": _by_cohort(joiners, costs), "payback": payback}
+    return Answer({"payback": base.table(payback)}, {"acquisition": summary})
+
+
+def acquisition(joiners: Joiners, costs: Costs, by: str | None) -> Answer:
+    base = joiners.base
+    offered = offer(base, joiners.prospect, recent_cost(joiners, costs))
+    tables = {"acquisition": _by_cohort(joiners, costs)}
     if by:
         tables["acquisition_by"] = _by_group(joiners, costs)
     return Answer(
-        {name: base.table(columns) for name, columns in tables.items()},
-        {"acquisition": summary},
+        offered.tables | {name: base.table(columns) for name, columns in tables.items()},
+        {"acquisition": offered.summary["acquisition"] | {"by": by, "trend": _trend(joiners)}},
         [*costs.notes, *_notes(joiners, costs, by)],
     )
 
 
-def _discounted(joiners: Joiners) -> Array:
+def _discounted(base: Base, prospect: Prospect) -> Array:
     """The next customer's revenue by month, the first order being month 0."""
-    revenue = steps(joiners.prospect.cumulative)
+    revenue = steps(prospect.cumulative)
     times = (np.arange(len(revenue)) - 0.5).clip(0)
-    return revenue * joiners.discount(times) * (times <= joiners.base.plan.lifetime / MONTH)
+    return np.asarray(revenue * base.discount(times) * (times <= base.plan.lifetime / MONTH))
 
 
 def _payback(cumulative: Array, cost: float) -> int | None:

@@ -72,7 +72,8 @@ class Timeline:
 class Base:
     """Today's customers, valued.
 
-    `customers` is a FROM clause with a row for each: `customer_id`; `first_day`; `label`, their
+    `customers` is a FROM clause with a row for each: `customer_id`; `first_day`; `joined`, 1
+    unless the row is a cohort; `label`, their
     value in the column to group by; `first_amount`, `revenue`, `expected_revenue`,
     `present_value` (of revenue) and `clv`; `activity`, a position in `ACTIVITIES`;
     `yearly_revenue`; `chance_of_loss`; and the `evidence` columns.
@@ -99,6 +100,9 @@ class Base:
     contractual: bool = False
     """Whether joining days are real ones, where an order log only shows the first order in it."""
 
+    individuals: bool = True
+    """False if a row is a whole cohort."""
+
     @property
     def knows_margin(self) -> bool:
         return self.own_margins or self.plan.settings.margin is not None
@@ -108,6 +112,9 @@ class Base:
         if isinstance(self.timeline, Unsupported):
             raise self.timeline
         return self.timeline
+
+    def discount(self, months: Array) -> Array:
+        return np.asarray((1 + self.plan.settings.discount) ** (-months / 12))
 
     def require_amounts(self) -> None:
         if not self.has_amounts:

@@ -29,7 +29,7 @@ def buyers(valuation: Valuation, by: str | None) -> Base:
             CAST({span} AS DOUBLE) / greatest(purchases - 1, 1) AS usual_gap_days
         FROM {valuation.table} AS valued"""
     customers = f"""(
-        SELECT *, {f"trait_{summary.traits.index(by)}" if by else "''"} AS label,
+        SELECT *, {f"trait_{summary.traits.index(by)}" if by else "''"} AS label, 1 AS joined,
             greatest(revenue, 0) * {YEAR} / greatest(span + usual_gap_days, {YEAR})
                 AS yearly_revenue,
             CASE WHEN p_active < {number(GONE)} OR days_silent > usual_gap_days + {YEAR}

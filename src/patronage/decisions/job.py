@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from patronage.decisions.acquisition import acquisition, recent_cost
+from patronage.decisions.acquisition import acquisition, offer, recent_cost
 from patronage.decisions.base import Answer, Base, Unsupported
 from patronage.decisions.cohorts import cohorts
 from patronage.decisions.company import Company
-from patronage.decisions.joiners import Joiners
+from patronage.decisions.joiners import Joiners, Prospect
 from patronage.decisions.marketing import read_costs
 from patronage.decisions.questions import Questions
 from patronage.decisions.ranking import concentration
@@ -25,7 +25,7 @@ from patronage.progress import step
 class Decisions:
     """The tables, summary keys and notes to add to a result."""
 
-    customers: str
+    customers: str | None = None
     """The base's FROM clause, with each customer's `segment`."""
     tables: dict[str, Table] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=lambda: {"unavailable": {}})
@@ -47,24 +47,34 @@ class Decisions:
 
 def decide(base: Base, questions: Questions) -> Decisions:
     step("Working out segments, cohorts and acquisition")
-    segments, joiners, company = Segments.of(base), None, None
-    found = Decisions(segments.customers)
-    found.add(segments.answer())
+    found, prospect, company = Decisions(), None, None
+    with found.attempt("segments"):
+        segments = Segments.of(base)
+        found.customers = segments.customers
+        found.add(segments.answer())
+        with found.attempt("concentration"):
+            found.add(concentration(base))
     if not base.contractual:
         found.add(recency_frequency(base))
-    with found.attempt("concentration"):
-        found.add(concentration(base))
     with found.attempt("history", "cohorts"):
         found.add(cohorts(base))
     with found.attempt("acquisition", *["acquisition_by"] * bool(questions.by), "company"):
         base.require_amounts()
+        prospect = Prospect.of(base)
+        if isinstance(base.timeline, Unsupported):
+            found.add(offer(base, prospect, questions.cac))
         joiners, costs = Joiners.of(base, bool(questions.by)), read_costs(base, questions)
+        prospect = joiners.prospect
         found.add(acquisition(joiners, costs, questions.by))
         company = Company.of(joiners, questions, recent_cost(joiners, costs))
         found.add(company.answer())
     if base.plan.other_discounts:
         with found.attempt("sensitivity"):
-            found.add(sensitivity(base, joiners, company))
-    if questions.asked and (why := found.summary["unavailable"].get("acquisition")):
-        found.notes.append(Note("no_acquisition", f"The acquisition options had no effect. {why}"))
+            found.add(sensitivity(base, prospect, company))
+    if replace(questions, cac=None).asked and (
+        why := found.summary["unavailable"].get("acquisition")
+    ):
+        found.notes.append(
+            Note("no_acquisition", f"New customers cannot be traced by month or group. {why}")
+        )
     return found

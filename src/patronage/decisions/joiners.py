@@ -29,6 +29,13 @@ class Prospect:
     values: Array
     """At each of the plan's discounts."""
 
+    @classmethod
+    def of(cls, base: Base, first: float | None = None, scale: float = 1.0) -> "Prospect":
+        """The model's own new customer, perhaps with another first order and pace."""
+        first = base.first_amount if first is None else first
+        cumulative = first + scale * _repeats(base, np.arange(MONTHS_AHEAD + 1))
+        return cls(float(first), cumulative, first + scale * base.newcomer.present_values)
+
 
 @dataclass(frozen=True)
 class Joiners:
@@ -48,12 +55,12 @@ class Joiners:
             ) AS largest ON lower(label) = folded"""
             label = "CASE WHEN spelling = '' THEN '(blank)' ELSE coalesce(spelling, '(other)') END"
         cells = base.engine.arrays(f"""
-            SELECT cohort, name, count(*) AS customers,
+            SELECT cohort, name, CAST(round(sum(joined)) AS BIGINT) AS customers,
                 avg({day_number(past.as_of)} - first_day) AS days,
                 {", ".join(f"sum({name}) AS {name}" for name in SUMS)}
             FROM (
                 SELECT {month_index("first_day", past.first_day)} AS cohort, {label} AS name,
-                    first_day, {", ".join(SUMS)}
+                    first_day, joined, {", ".join(SUMS)}
                 FROM {customers}
             ) AS joiners GROUP BY cohort, name ORDER BY cohort, name""")
         return cls(base, Arrivals.of(base), cells)
@@ -70,16 +77,12 @@ class Joiners:
         if not base.contractual and self.new.any():
             recent = self.new & (cells["cohort"] > cells["cohort"].max() - RECENT_COHORTS)
             count, firsts = cells["customers"][recent], cells["first_amount"][recent].sum()
-            expected = count @ self._repeats(cells["days"][recent] / MONTH)
+            expected = count @ _repeats(base, cells["days"][recent] / MONTH)
             # Refunds come off the repeat purchases, and off the first order only beyond those.
             revenue = max(cells["revenue"][recent].sum(), 0)
             firsts, prior = min(firsts, revenue), PRIOR_ORDERS * first or 1.0
             first, scale = firsts / count.sum(), (revenue - firsts + prior) / (expected + prior)
-        return Prospect(
-            float(first),
-            first + scale * self._repeats(np.arange(MONTHS_AHEAD + 1)),
-            first + scale * base.newcomer.present_values,
-        )
+        return Prospect.of(base, first, scale)
 
     @cached_property
     def payoffs(self) -> tuple[Array, Array]:
@@ -87,15 +90,15 @@ class Joiners:
         base, cells, lifetime = self.base, self.cells, self.base.plan.lifetime / MONTH
         ages, ahead = cells["days"][:, None] / MONTH, np.arange(MONTHS_AHEAD)
         # The future follows the new customer's curve from the cell's age on, at the cell's level.
-        shape = steps(self._repeats(ages + ahead + 1) - self._repeats(ages)) + 1e-300
-        shape *= self.discount(ahead + 0.5) * (ahead < lifetime)
-        level = cells["present_value"][:, None] * self.discount(ages)
+        shape = steps(_repeats(base, ages + ahead + 1) - _repeats(base, ages)) + 1e-300
+        shape *= base.discount(ahead + 0.5) * (ahead < lifetime)
+        level = cells["present_value"][:, None] * base.discount(ages)
         coming = level * shape / shape.sum(axis=1, keepdims=True)
 
         since = np.arange(len(base.past.months)) - cells["cohort"][:, None]
         then = np.minimum(since.clip(0.25), ages)
         repeats = (cells["revenue"] - cells["first_amount"])[:, None] * self._timing()
-        earned = np.hstack([cells["first_amount"][:, None], repeats * self.discount(then)])
+        earned = np.hstack([cells["first_amount"][:, None], repeats * base.discount(then)])
 
         times = np.hstack([np.zeros_like(ages), then, ages + ahead + 0.5])
         margins = ratio(cells["clv"], cells["present_value"])
@@ -106,9 +109,6 @@ class Joiners:
         np.add.at(monthly, (np.arange(len(flows))[:, None], month), flows)
         return monthly, flows[:, : earned.shape[1]].sum(axis=1)
 
-    def discount(self, months: Array) -> Array:
-        return np.asarray((1 + self.base.plan.settings.discount) ** (-months / 12))
-
     def _timing(self) -> Array:
         """The share of each cell's repeat revenue by calendar month, taken from its cohort."""
         revenue, cohort = self.base.past.revenue, self.cells["cohort"]
@@ -116,12 +116,11 @@ class Joiners:
         repeats = (revenue - np.diag(firsts)).clip(0) + 1e-300 * np.eye(len(revenue))
         return np.asarray((repeats / repeats.sum(axis=1, keepdims=True))[cohort])
 
-    def _repeats(self, months: Array) -> Array:
-        """The model's new customer's revenue so far. Its last year repeats at its last decay."""
-        curve = self.base.newcomer.revenue_by_month
-        decay = min(np.nan_to_num(ratio(curve[-12:].sum(), curve[-24:-12].sum())), 1)
-        years = np.arange(1, months.max() // 12 + 2)
-        curve = np.append(curve, np.outer(decay**years, curve[-12:]))
-        return np.asarray(
-            np.interp(months, np.arange(len(curve) + 1), np.append(0, curve.cumsum()))
-        )
+
+def _repeats(base: Base, months: Array) -> Array:
+    """The model's new customer's revenue so far. Its last year repeats at its last decay."""
+    curve = base.newcomer.revenue_by_month
+    decay = min(np.nan_to_num(ratio(curve[-12:].sum(), curve[-24:-12].sum())), 1)
+    years = np.arange(1, months.max() // 12 + 2)
+    curve = np.append(curve, np.outer(decay**years, curve[-12:]))
+    return np.asarray(np.interp(months, np.arange(len(curve) + 1), np.append(0, curve.cumsum())))

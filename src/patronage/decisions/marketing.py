@@ -10,7 +10,7 @@ from patronage.decisions.questions import Questions
 from patronage.errors import InputError
 from patronage.notes import Note, counted
 from patronage.reading.headers import Layout, choose, plain
-from patronage.reading.sources import open_source
+from patronage.reading.sources.source import open_source
 
 LAYOUT = Layout(
     "marketing spend",

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from patronage.decisions.base import ACTIVITIES, Answer, Base, ratio
+from patronage.decisions.base import ACTIVITIES, Answer, Base, Unsupported, ratio
 from patronage.decisions.ranking import Ranking
 from patronage.engines.base import number
 from patronage.engines.table import Table
@@ -27,6 +27,8 @@ class Segments:
 
     @classmethod
     def of(cls, base: Base) -> "Segments":
+        if not base.individuals:
+            raise Unsupported("A cohort table has counts, and no customers to put in segments.")
         ranking = Ranking.of(base, WORTH, base.revenue + base.present_values[0])
         high, middle = (
             f"greatest({WORTH}, 0) >= {number(ranking.threshold(top))}" for top in TIER_TOPS

@@ -6,7 +6,7 @@ import numpy as np
 
 from patronage.decisions.base import Answer, Base
 from patronage.decisions.company import Company
-from patronage.decisions.joiners import Joiners
+from patronage.decisions.joiners import Prospect
 from patronage.settings import Settings
 
 DISCOUNTS = (0.05, 0.08, 0.1, 0.12, 0.15, 0.2)
@@ -18,7 +18,7 @@ def other_rates(settings: Settings) -> tuple[float, ...]:
     return tuple(rate for rate in DISCOUNTS if not np.isclose(rate, settings.discount))
 
 
-def sensitivity(base: Base, joiners: Joiners | None, company: Company | None) -> Answer:
+def sensitivity(base: Base, prospect: Prospect | None, company: Company | None) -> Answer:
     """Each row is what a run with that `discount` and `margin` gives."""
     base.require_amounts()
     margins = [base.margin, *(m for m in MARGINS if not np.isclose(m, base.margin))]
@@ -27,10 +27,12 @@ def sensitivity(base: Base, joiners: Joiners | None, company: Company | None) ->
         own = margin == base.margin
         if own and i and base.own_margins:
             continue  # Customers' own margins were applied at the run's discount alone.
+        if not np.isfinite(base.present_values[i]):
+            continue  # Prices rise faster than this rate.
         clv = base.clv if own and not i else margin * base.present_values[i]
         row = {"discount": discount, "margin": margin, "clv": clv}
-        if joiners:
-            row["recent_customer_value"] = margin * joiners.prospect.values[i]
+        if prospect:
+            row["recent_customer_value"] = margin * prospect.values[i]
         if company:
             row["company_value"] = clv + company.future(i, margin, base.knows_margin or not own)[0]
         rows.append(row)

@@ -1,5 +1,6 @@
 """The default engine: DuckDB, embedded in this process."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ import pyarrow as pa
 from patronage.arrays import Array, Batch
 from patronage.engines import is_spark_frame
 from patronage.engines.base import BATCH_ROWS, Columns, Engine, Scorer, with_columns
+from patronage.engines.csv_text import harmless
 from patronage.engines.limits import (
     MIB,
     checked_memory,
@@ -41,6 +43,7 @@ SPARK_SPELLINGS = """
 CREATE MACRO unix_date(day) AS CAST(day - DATE '1970-01-01' AS INT);
 CREATE MACRO date_from_unix_date(days) AS DATE '1970-01-01' + CAST(days AS INT);
 CREATE MACRO sequence(low, high) AS generate_series(low, high);
+CREATE MACRO regexp_like(text, pattern) AS regexp_matches(text, pattern);
 CREATE MACRO explode(items) AS unnest(items);
 """
 
@@ -48,6 +51,16 @@ CREATE MACRO explode(items) AS unnest(items);
 def literal(text: str | Path) -> str:
     """Text as a DuckDB string literal."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def quoted(name: str) -> str:
+    """A column's name in DuckDB's SQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def exactly(path: Path) -> str:
+    """A path that DuckDB will not take for a pattern."""
+    return re.sub(r"[*?[]", r"[\g<0>]", str(path.absolute()))
 
 
 def connect(**config: Any) -> duckdb.DuckDBPyConnection:
@@ -155,6 +168,10 @@ class DuckDB(Engine):
         return np.asarray(np.sum(totals, axis=0))
 
     def write(self, sql: str, path: Path) -> None:
+        texts = [quoted(f.name) for f in self.schema(sql) if pa.types.is_string(f.type)]
+        if texts and path.suffix == ".csv":
+            safe = ", ".join(f"{harmless(text)} AS {text}" for text in texts)
+            sql = f"SELECT * REPLACE ({safe}) FROM ({sql})"
         with self._working():
             self.connection.execute(f"COPY ({sql}) TO {literal(path)} (FORMAT {path.suffix[1:]})")
 

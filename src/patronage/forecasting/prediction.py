@@ -1,13 +1,12 @@
 """A fit's forecast, with ranges if the plan asks for them."""
 
-from patronage.arrays import Batch
+from patronage.arrays import Batch, tidy
 from patronage.dates import UNIT_DAYS
 from patronage.forecasting.auto.fit import AutoFit
 from patronage.forecasting.forecaster import Forecast, Forecaster, Scores, Scoring
 from patronage.forecasting.plan import Plan
 from patronage.forecasting.ranges import Spread
 from patronage.summaries.inputs import Purchases
-from patronage.summaries.orders import tidy
 from patronage.summaries.summary import Summary
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from patronage.arrays import Array, Batch
+from patronage.arrays import Array, Batch, tidy
 from patronage.engines.base import number
 from patronage.fitting.covariates import Covariates
 from patronage.fitting.fitter import Estimate, maximise, refine
@@ -15,7 +15,6 @@ from patronage.fitting.likelihood import Likelihood
 from patronage.forecasting.purchases import SAMPLE_CUSTOMERS
 from patronage.models import gamma_gamma
 from patronage.notes import Note, counted
-from patronage.summaries.orders import tidy
 from patronage.summaries.summary import Summary
 
 MIN_SPENDERS = 10

@@ -85,7 +85,7 @@ def column_list(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
-def fit(
+def fit_orders(
     source: Any,
     model: str = "auto",
     *,

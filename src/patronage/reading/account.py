@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 
-from patronage.arrays import Array
+from patronage.arrays import Array, tidy
 from patronage.dates import YEAR, day_number
 from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.notes import Note, counted
-from patronage.reading.cells import Cells
 from patronage.reading.headers import listed
+from patronage.reading.log import Orders
+from patronage.reading.subscriptions.data import Subscriptions
 
 EARLIEST, LATEST = day_number(date(1901, 1, 1)), day_number(date(2099, 1, 1))
 """Beyond these lie only placeholders, such as 1900-01-01 and 9999-12-31."""
@@ -70,9 +72,21 @@ def rows_note(reason: str, rows: int, money: float | None, words: str, left_out:
     return Note(reason, f"{counted(rows, 'row')}{worth} {words}.", rows, amount, left_out)
 
 
-def tidy(total: float) -> float:
-    """Drop the last digits of a sum, which depend on the order of its terms."""
-    return float(f"{total:.12g}")
+def statement(data: Orders | Subscriptions, notes: Sequence[Note]) -> dict[str, Any]:
+    """For `summary.json`: the rows and money that came in, were used, and were left out."""
+    left_out, read = [note for note in notes if note.left_out], data.amount_read
+    rows, amount = sum(n.rows or 0 for n in left_out), sum(n.amount or 0 for n in left_out)
+    money = {"amount": read or 0, "amount_used": (read or 0) - amount, "amount_left_out": amount}
+    return {
+        "source": data.name,
+        "columns": data.columns,
+        **({"first_day": str(data.first_day)} if isinstance(data, Orders) else {}),
+        "last_day": data.last_day and str(data.last_day),
+        "rows": data.rows_read,
+        "rows_used": data.rows_read - rows,
+        "rows_left_out": rows,
+        **{name: None if read is None else tidy(value) for name, value in money.items()},
+    }
 
 
 def stray_days(days: Array, counts: Array) -> tuple[int, int]:
@@ -101,18 +115,35 @@ def _last_of_body(days: Array, counts: Array, silence: int) -> int:
     for i in np.flatnonzero((beyond <= few) & (gaps > silence)):
         # Gaps of over a year are other strays, at the far end.
         earlier = gaps[:i][(gaps[:i] <= YEAR) | (total - beyond[:i] > few)]
-        if len(earlier) >= 3 and gaps[i] > max(2 * earlier[-YEAR:].max(), 20 * earlier[-20:].mean()):
+        if len(earlier) < 3:
+            continue
+        if gaps[i] > max(2 * earlier[-YEAR:].max(), 20 * earlier[-20:].mean()):
             return int(days[i])
     return int(days[-1])
 
 
-def one_currency(cells: Cells, role: str, rows: str | None = None, way_out: str = "") -> None:
-    """Refuse to add up different currencies. `rows` are those of the cells that count."""
-    found = cells.engine.fetch(f"""
-        SELECT DISTINCT upper({role}) AS code FROM {rows or cells.sql}
-        WHERE {role} IS NOT NULL ORDER BY code LIMIT 20""")["code"].to_pylist()
-    if len(found) > 1:
+def currencies(engine: Engine, rows: str, column: str = "currency") -> list[str]:
+    codes: list[str] = engine.fetch(f"""
+        SELECT DISTINCT upper({column}) AS code FROM {rows}
+        WHERE {column} IS NOT NULL ORDER BY code LIMIT 200""")["code"].to_pylist()
+    return codes
+
+
+def mixed_currencies(name: str, codes: Sequence[str]) -> InputError:
+    return InputError(
+        f"{name} mixes the currencies {listed(codes)}, which cannot be added up. Take one at a "
+        "time with --currency. If a column holds converted amounts, name it with --amount and "
+        "give --currency any."
+    )
+
+
+def other_currency(
+    name: str, codes: Sequence[str], wanted: str, column: str = "currency"
+) -> Reason:
+    """The rows that are not in the currency that the user chose."""
+    code = wanted.strip().upper()
+    if code not in codes or not code.isalpha():
         raise InputError(
-            f"{cells.source.name} mixes the currencies {listed(found)}, which cannot be added up. "
-            f"Add a column of converted amounts and name it with --amount{way_out}."
+            f"{name} has no rows in {wanted}. Its currencies: {listed(codes) or 'none'}."
         )
+    return Reason("other_currency", f"upper({column}) <> '{code}'", f"not in {code}")

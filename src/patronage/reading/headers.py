@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from patronage.errors import InputError
 
 if TYPE_CHECKING:
-    from patronage.reading.sources import Source
+    from patronage.reading.sources.source import Source
 
 CUSTOMER = (
     "customer id|cust id|client id|user id|buyer id|account id|member id|donor id|contact id"
@@ -28,13 +29,31 @@ HEADER_ROWS = 50
 @dataclass(frozen=True)
 class Layout:
     name: str
-    marks: tuple[str, ...]
+    marks: Sequence[str]
     """Columns that together identify the layout. With none, it fits any header."""
-    columns: Mapping[str, tuple[str, ...]]
+    columns: Mapping[str, Sequence[str]]
     """For each role, column names from best to worst. Those of equal rank are written `a|b`."""
+    words: Mapping[str, str] = field(default_factory=dict)
+    """For each meaning, such as `failed`, a pattern that a whole cell matches in lower case."""
+    ledger: bool = False
+    """Whether money paid out is listed beside money taken."""
+
+    def says(self, column: str, meaning: str) -> str:
+        """SQL for whether a text column has that meaning."""
+        if meaning not in self.words:
+            return "FALSE"
+        return f"regexp_like(lower(coalesce({column}, '')), '^({self.words[meaning]})$')"
 
 
-AnyLayout = TypeVar("AnyLayout", bound=Layout)
+@dataclass(frozen=True)
+class Columns:
+    """The source's column for each role that it has."""
+
+    layout: Layout
+    names: dict[str, str]
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.names
 
 
 def plain(name: str) -> str:
@@ -42,17 +61,22 @@ def plain(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
-def recognise(source: "Source", layouts: Iterable[AnyLayout]) -> AnyLayout | None:
+def recognise(source: "Source", layouts: Iterable[Layout]) -> Layout:
     present = set(map(plain, source.header))
-    return next((one for one in layouts if present.issuperset(map(plain, one.marks))), None)
+    return next(one for one in layouts if present.issuperset(map(plain, one.marks)))
 
 
 def matching(header: Sequence[str], names: str) -> list[str]:
-    """The columns called one of `a|b|c`, perhaps with a unit, as in `Total (EUR)`."""
-    wanted = set(map(plain, names.split("|")))
+    """The columns called one of `a|b|*c*`, perhaps with a unit, as in `Total (EUR)`."""
+    wanted = ["*".join(map(plain, name.split("*"))) for name in names.split("|")]
     unit = r"\s*[(\[].*[)\]]$|[ _](usd|eur|gbp|cad|aud|chf|utc)$"
-    return [name for name in header if plain(name) in wanted] or [
-        name for name in header if plain(re.sub(unit, "", name, flags=re.I)) in wanted
+
+    def is_wanted(name: str) -> bool:
+        key = plain(name)
+        return key in wanted or any(fnmatchcase(key, one) for one in wanted if "*" in one)
+
+    return list(filter(is_wanted, header)) or [
+        name for name in header if is_wanted(re.sub(unit, "", name, flags=re.I))
     ]
 
 
@@ -64,7 +88,9 @@ def choose(
     option: str | None = None,
     required: bool = False,
 ) -> str | None:
-    """The column for a role: the user's, or else the one of highest rank."""
+    """The column for a role: the user's, who may say `none`, or else the one of highest rank."""
+    if given == "none" and not required and given not in source.header:
+        return None
     if given:
         return source.find(given, option or role)
     for names in layout.columns.get(role, ()):
@@ -115,4 +141,5 @@ def _is_detail(row: Sequence[str]) -> bool:
 
 def is_units_row(row: Sequence[str], below: Sequence[str]) -> bool:
     """Words alone, over a row with figures."""
-    return any(row) and not re.search("[0-9]", "".join(row)) and any(map(str.isdigit, "".join(below)))
+    has_figures = [bool(re.search("[0-9]", "".join(cells))) for cells in (row, below)]
+    return any(row) and has_figures == [False, True]

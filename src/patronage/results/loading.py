@@ -3,7 +3,7 @@
 from pathlib import Path
 from pkgutil import resolve_name
 
-from patronage.engines import open_engine
+from patronage.engines.duck import DuckDB
 from patronage.errors import InputError
 from patronage.results.documents import read_document
 from patronage.results.formats import FORMATS, read_table
@@ -15,6 +15,7 @@ DESCRIPTIONS = {
     "subscriptions": "patronage.contracts.text:describe",
     "whatif": "patronage.contracts.text:describe_whatif",
     "backtest": "patronage.backtesting.text:describe",
+    "backtest of subscriptions": "patronage.contracts.text:describe_backtest",
     "compare": "patronage.decisions.text:describe_comparison",
 }
 
@@ -27,12 +28,13 @@ def load_result(folder: str | Path) -> Result:
     summary = read_document(folder / "summary.json")
     try:
         files = [folder / Path(name).name for name in summary.pop("files")]
-        text = resolve_name(DESCRIPTIONS[summary["kind"]])(summary)
+        kind = summary["kind"] + " of subscriptions" * (summary.get("subject") == "subscriptions")
+        text = resolve_name(DESCRIPTIONS[kind])(summary)
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{folder / 'summary.json'} has been damaged. Run it again.") from None
     if lost := [file.name for file in files if not file.exists()]:
         raise InputError(f"{folder} has lost {', '.join(lost)}. Run it again.")
-    engine = open_engine()
+    engine = DuckDB()
     tables = {file.stem: read_table(file, engine) for file in files if file.suffix[1:] in FORMATS}
     fit = load_model(folder) if folder / "model.json" in files else None
     if folder / "report.html" not in files:

@@ -1,6 +1,6 @@
 """The outcome of any command: a summary, some tables, and the fit behind them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ class Result:
     text: str
     """The summary in words."""
     fit: Fit | None = None
-    pages: dict[str, Callable[["Result"], str]] = field(default_factory=dict)
+    pages: Mapping[str, Callable[["Result"], str]] = field(default_factory=dict)
     """Further text files by name, such as `report.html`, each made from this result on saving."""
 
     def __post_init__(self) -> None:

@@ -5,11 +5,10 @@ from datetime import date
 from typing import Any, TypeAlias
 
 from patronage.dates import PERIODS, parse_date, parse_unit
-from patronage.engines import open_engine
 from patronage.errors import InputError
 from patronage.reading.log import Orders
-from patronage.reading.orders import read_orders
-from patronage.reading.sources import open_source
+from patronage.reading.orders.reader import read_orders
+from patronage.reading.sources.source import take_source
 from patronage.summaries.orders import summarise_orders
 from patronage.summaries.ready_table import ready_columns, summarise_ready_table
 from patronage.summaries.summary import Summary
@@ -24,7 +23,7 @@ def read_purchases(
     if isinstance(source, Orders | Summary):
         _check_already_read(source, reading)
         return source
-    opened = open_source(source, open_engine(reading.pop("engine", "duckdb")))
+    opened, reading = take_source(source, reading)
     if ready_columns(opened) and not reading.get("date"):
         return summarise_ready_table(
             opened, time_unit and parse_unit(time_unit, "time unit"), as_of

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patronage.arrays import Array
+from patronage.arrays import Array, tidy
 from patronage.dates import UNIT_DAYS, YEAR, day_number, shift
 from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.notes import Note, counted
 from patronage.progress import step
+from patronage.reading.account import rows_note
 from patronage.reading.log import Orders
 from patronage.summaries import queries
 from patronage.summaries.summary import Summary
@@ -97,11 +98,6 @@ def customer_totals(engine: Engine, table: str, *, profit: bool = False) -> dict
     }
 
 
-def tidy(total: float) -> float:
-    """Drop the last digits of a sum, which depend on the order of its terms."""
-    return float(f"{total:.12g}")
-
-
 def _check_end(orders: Orders, as_of: date) -> None:
     if as_of < orders.first_day or (as_of - orders.last_day).days > MAX_SILENT_YEARS * YEAR:
         raise InputError(
@@ -137,9 +133,7 @@ def _row_counts(orders: Orders, as_of: date) -> dict[str, Any]:
 
 def _notes(orders: Orders, as_of: date, rows: dict[str, Any], everyone: str) -> Iterator[Note]:
     def note(reason: str, text: str, count: int, money: float | None, out: bool = False) -> Note:
-        shown = tidy(money) if orders.has_amounts and money is not None else None
-        worth = f" ({shown:,.2f})" if shown else ""
-        return Note(reason, f"{counted(count, 'row')}{worth} {text}.", count, shown, out)
+        return rows_note(reason, count, money if orders.has_amounts else None, text, out)
 
     people = orders.engine.row(f"""
         SELECT CAST(sum(days) AS BIGINT) AS days, count(CASE WHEN purchases = 0 THEN 1 END) AS idle

@@ -1,12 +1,12 @@
 """A frequency, recency and T table made elsewhere, taken as a summary."""
 
-import re
 from datetime import date
 
 from patronage.dates import UNIT_DAYS, day_number
 from patronage.engines.base import number
 from patronage.errors import InputError
-from patronage.reading.sources import Source
+from patronage.reading.headers import plain
+from patronage.reading.sources.source import Source
 from patronage.summaries.orders import customer_totals
 from patronage.summaries.summary import Summary
 
@@ -23,11 +23,11 @@ NAMES = {
 
 def ready_columns(source: Source) -> dict[str, str]:
     """The table's column for each role; empty if this is not such a table."""
-    plain = {re.sub(r"[^a-z]", "", name.lower()): name for name in source.header}
+    header = {plain(name): name for name in source.header}
     found = {
-        role: plain[match]
+        role: header[match]
         for role, names in NAMES.items()
-        if (match := next((name for name in names if name in plain), None))
+        if (match := next((name for name in names if name in header), None))
     }
     return found if {"x", "t_x", "T"} <= set(found) else {}
 
@@ -39,13 +39,14 @@ def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) 
             "count. Give --time-unit (time_unit= in Python): day, week, month, quarter or year."
         )
     engine, columns = source.engine, ready_columns(source)
+    ids = {"given": columns["customer_id"]} if "customer_id" in columns else {}
+    cells = source.read(ids=ids, numbers={r: n for r, n in columns.items() if r != "customer_id"})
 
     def value(role: str, default: int = 0) -> str:
-        text = source.column(columns[role]) if role in columns else default
-        return f"TRY_CAST({text} AS DOUBLE)"
+        return f"CAST({role if role in columns else default} AS DOUBLE)"
 
     identifier = "row_number() OVER (ORDER BY x, t_x, T, spend, copies)"
-    given = source.column(columns["customer_id"]) if "customer_id" in columns else "NULL"
+    given = "given" if ids else "NULL"
     typed = engine.keep(f"""
         SELECT coalesce(given, CAST({identifier} AS STRING)) AS customer_id,
             x, t_x, T, litt, copies, CASE WHEN x = 0 THEN 0 ELSE spend END AS spend
@@ -53,8 +54,9 @@ def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) 
             SELECT CAST({given} AS STRING) AS given, {value("x")} AS x, {value("t_x")} AS t_x,
                 {value("T")} AS T, {value("spend", 1)} AS spend, {value("litt")} AS litt,
                 {value("copies", 1)} AS copies
-            FROM {source.sql}
-        ) AS given""")
+            FROM {cells.sql}
+        ) AS cells""")
+    cells.drop()
     _check(source, typed)
     if "copies" in columns:
         typed = f"""(
@@ -82,6 +84,7 @@ def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) 
         unit,
         discrete=not broken,
         has_amounts="spend" in columns,
+        notes=cells.notes,
         **customer_totals(engine, table),
     )
 

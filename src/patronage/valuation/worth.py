@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from patronage.arrays import tidy
 from patronage.engines.base import number
 from patronage.engines.table import Table
 from patronage.errors import FitError
 from patronage.forecasting.forecaster import Forecast, Forecaster, Newcomer
 from patronage.forecasting.plan import Plan
 from patronage.notes import Note
+from patronage.reading.account import statement
 from patronage.reading.log import Orders
 from patronage.summaries.inputs import Purchases
-from patronage.summaries.orders import tidy
 from patronage.summaries.summary import Summary
 
 NO_DROPOUT = 0.98
@@ -149,17 +150,6 @@ class Valuation:
     def _account(self) -> dict[str, Any]:
         if not isinstance(self.data, Orders):
             return {"source": self.data.name, "time_unit": self.data.unit}
-        left_out = [note for note in self.notes() if note.left_out]
-        rows_left_out, has_amounts = sum(note.rows or 0 for note in left_out), self.data.has_amounts
-        return {
-            "source": self.data.name,
-            "columns": self.data.columns,
-            "first_day": str(self.data.first_day),
-            "last_day": str(self.data.last_day),
-            "rows": self.data.rows_read,
-            "rows_used": self.data.rows_read - rows_left_out,
-            "rows_left_out": rows_left_out,
-            "amount": tidy(self.data.amount_read or 0) if has_amounts else None,
-            "amount_used": self.summary.revenue if has_amounts else None,
-            "amount_left_out": tidy(sum(n.amount or 0 for n in left_out)) if has_amounts else None,
-        }
+        # The money used is what the customers add up to, so the account is a check on it.
+        used = self.summary.revenue if self.data.has_amounts else None
+        return statement(self.data, self.notes()) | {"amount_used": used}

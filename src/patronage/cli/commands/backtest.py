@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import patronage
-from patronage.cli import engine_options, options, output, reading_options
+from patronage.cli import engine_options, options, output, reading_options, subscription_options
 
 
 @click.command("backtest", short_help="How well each method would have forecast the past.")
@@ -40,7 +40,12 @@ from patronage.cli import engine_options, options, output, reading_options
     is_flag=True,
     help="An activity rule forecasts nothing for the customers it calls inactive.",
 )
-@reading_options.orders
+@click.option(
+    "--by", metavar="COLUMN", help="For subscriptions: a curve for each value of a column."
+)
+@subscription_options.price
+@subscription_options.holdout
+@reading_options.either
 @engine_options.engine
 @output.options
 @options.no_report

@@ -3,8 +3,7 @@ from typing import Any
 import click
 
 import patronage
-from patronage.cli import options, output
-from patronage.cli.commands.subscriptions import price, price_rise
+from patronage.cli import options, output, subscription_options
 
 
 @click.command("whatif", short_help="Values and maps from retention rates alone, with no file.")
@@ -25,8 +24,8 @@ from patronage.cli.commands.subscriptions import price, price_rise
 @click.option("--alpha", type=float, help="The sBG's first parameter.")
 @click.option("--beta", type=float, help="The sBG's second parameter.")
 @click.option("--period", metavar="UNIT", help="week, month, quarter or year. [default: year]")
-@price
-@price_rise
+@subscription_options.price
+@subscription_options.price_rise
 @options.money
 @click.option("--cohorts", type=int, help="Periods for which subscribers have joined. [default: 5]")
 @click.option("--cohort-size", type=float, help="How many join each period. [default: 10000]")

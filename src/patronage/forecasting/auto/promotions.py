@@ -5,7 +5,7 @@ from typing import Any
 from patronage.errors import InputError
 from patronage.forecasting.auto.calendar import Promotion
 from patronage.reading.headers import Layout, choose
-from patronage.reading.sources import open_source
+from patronage.reading.sources.source import open_source
 
 MAX_PROMOTIONS = 5_000
 MAX_KINDS = 100

@@ -46,7 +46,9 @@ class Clock:
         if found := re.search(r"(\d+)[ _-]?(months?|years?|weeks?)(?![a-z])", text.lower()):
             return cls.of(found[0])
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text).lower()
-        words = re.findall(r"(?:semi|half|bi)[ _-](?:annual|year|month|week)(?:ly)?|[a-z]{3,}", spaced)
+        words = re.findall(
+            r"(?:semi|half|bi)[ _-](?:annual|year|month|week)(?:ly)?|[a-z]{3,}", spaced
+        )
         clocks = {clock for word in words if (clock := cls.of(word))}
         return clocks.pop() if len(clocks) == 1 else None
 
@@ -55,6 +57,12 @@ class Clock:
         if clock := cls.of(text):
             return clock
         raise InputError(f"Unknown period {text!r}. Use week, month, quarter, year, or like 6m.")
+
+    @classmethod
+    def near(cls, days: float) -> "Clock | None":
+        """The usual period of about that length."""
+        usual = [cls(days=7), cls(days=14), *map(cls, (1, 2, 3, 6, 12, 24))]
+        return next((clock for clock in usual if abs(days / clock.length - 1) < 0.1), None)
 
     def times(self, count: int) -> "Clock | None":
         clock = Clock(self.months * count, self.days * count)

@@ -14,6 +14,7 @@ from patronage.reading.subscriptions.clock import Clock
 MAX_TENURE = 2000
 """Renewals: nearly forty years of weekly billing."""
 MAX_POOLS = 60
+NO_PRICE = Note("no_price", "The data has no prices, so each payment counts as 1. Give --price.")
 
 
 @dataclass(frozen=True, eq=False)

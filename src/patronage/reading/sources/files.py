@@ -13,11 +13,11 @@ import duckdb
 import pyarrow as pa
 
 from patronage.engines.base import Engine
-from patronage.engines.duck import literal
+from patronage.engines.duck import exactly, literal
 from patronage.errors import InputError
-from patronage.reading import databases
-from patronage.reading.delimited import delimited_part, exactly
-from patronage.reading.parts import Part, stored_part
+from patronage.reading.sources import databases
+from patronage.reading.sources.delimited import delimited_part
+from patronage.reading.sources.parts import Part, stored_part
 
 MAX_PACKING = 300
 """Tables shrink some 5 to 50 times. Beyond `FREE_BYTES`, a file may unpack to this multiple."""
@@ -63,7 +63,7 @@ class Opener:
         elif start[8:12] == b"DUCK" and b"\0" in start:
             yield databases.duckdb_part(name, path, self.table, self.query, self.engine)
         elif start.lstrip(b"\xef\xbb\xbf[ \r\n\t").startswith(b"{"):
-            from patronage.reading.json_lines import json_part
+            from patronage.reading.sources.json_lines import json_part
 
             yield json_part(name, path, self.engine)
         elif self.query or self.table:
@@ -127,7 +127,7 @@ class Opener:
             raise _damaged(name, error) from None
 
     def _workbook(self, name: str, path: Path, suffix: str) -> Part:
-        from patronage.reading.workbooks import workbook_part
+        from patronage.reading.sources.workbooks import workbook_part
 
         if path.suffix != suffix:
             path = shutil.copyfile(path, self._new_path().with_suffix(suffix))

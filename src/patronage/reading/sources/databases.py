@@ -10,9 +10,10 @@ import duckdb
 import pyarrow as pa
 
 from patronage.engines.base import Engine
+from patronage.engines.duck import connect, literal, quoted
 from patronage.errors import InputError
 from patronage.reading.headers import listed
-from patronage.reading.parts import Part, by_position, quoted, stored_part
+from patronage.reading.sources.parts import Part, by_position, stored_part
 
 BATCH_ROWS = 65_536
 CONNECT_SECONDS = 15
@@ -95,8 +96,6 @@ def sqlite_part(
 def duckdb_part(
     name: str, path: Path, table: str | None, query: str | None, engine: Engine
 ) -> Part:
-    from patronage.engines.duck import connect, literal
-
     try:
         with connect() as connection:
             connection.execute(f"""ATTACH {literal(path)} AS source (READ_ONLY, TYPE duckdb);

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 if TYPE_CHECKING:
-    from patronage.reading.cells import Cells
+    from patronage.reading.cells.reader import Cells
 
 MAX_SHAPES = 10_000
 LARGEST = 1e15
@@ -120,7 +120,9 @@ def divisors(
     result = {}
     for row in found:
         shape = shapes[row["shape"]]
-        mark = "." if exact and not decimal and re.fullmatch(r"-?9+\.999", row["shape"]) else settled
+        mark = (
+            "." if exact and not decimal and re.fullmatch(r"-?9+\.999", row["shape"]) else settled
+        )
         if shape.doubtful and not mark:
             refuse(
                 row,

@@ -4,24 +4,46 @@ A column has few distinct days, even in billions of rows. The scan only cuts the
 value; the distinct spellings are then parsed once, all together, and joined back.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from patronage.engines.base import Engine
 from patronage.engines.duck import literal
-from patronage.reading.spelling import Spelling
+from patronage.reading.cells.spelling import Spelling
 
 if TYPE_CHECKING:
-    from patronage.reading.cells import Cells
+    from patronage.reading.cells.reader import Cells
 
 MAX_SPELLINGS = 200_000
 _TIME = r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\b\.?)?\s*"
 _ZONE = r"(?:gmt|utc)?([+-])(\d\d?):?(\d\d)?(?: \(.*\)| utc)?|([a-z]{1,5})\b"
 _HOURS_AHEAD = {
-    **{"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9},
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
-    **{"aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "hst": -10, "akst": -9, "akdt": -8},
+    "z": 0,
+    "utc": 0,
+    "gmt": 0,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "eet": 2,
+    "eest": 3,
+    "jst": 9,
+    "est": -5,
+    "edt": -4,
+    "cst": -6,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
+    "aest": 10,
+    "aedt": 11,
+    "nzst": 12,
+    "nzdt": 13,
+    "hst": -10,
+    "akst": -9,
+    "akdt": -8,
 }
 _CERTAIN = [
     *("%d %b %y", "%d %b %Y", "%d %B %y", "%d %B %Y", "%b %d %y", "%b %d %Y", "%B %d %y"),
@@ -75,8 +97,8 @@ def seconds(clock: str, utc: bool) -> str:
     def whole(field: str) -> str:
         return f"coalesce(TRY_CAST({clock}.{field} AS INT), 0)"
 
-    hour = f"""CASE {clock}.half WHEN 'a' THEN {whole("h")} % 12 WHEN 'p' THEN {whole("h")} % 12 + 12
-        ELSE {whole("h")} END"""
+    hour = f"""CASE {clock}.half WHEN 'a' THEN {whole("h")} % 12
+        WHEN 'p' THEN {whole("h")} % 12 + 12 ELSE {whole("h")} END"""
     local = f"3600 * {hour} + 60 * {whole('m')} + {whole('s')}"
     if not utc:
         return local
@@ -94,11 +116,13 @@ def on_clock(day: str, utc_seconds: str, zone: str) -> str:
 
 def calendar(cells: "Cells", roles: list[str], spelling: Spelling) -> pa.Table:
     """The `day` for each `spelt` in the roles' columns, which share one order of day and month."""
-    each = " UNION ".join(f"SELECT DISTINCT {role}_spelt AS spelt FROM {cells.sql}" for role in roles)
+    each = " UNION ".join(
+        f"SELECT DISTINCT {role}_spelt AS spelt FROM {cells.sql}" for role in roles
+    )
     spellings = cells.engine.fetch(
         f"SELECT spelt FROM ({each}) AS t WHERE spelt IS NOT NULL LIMIT {MAX_SPELLINGS}"
     )
-    readings = _readings(cells, spellings)
+    readings = _readings(cells.engine, spellings)
 
     def refuse(spelt: str, problem: str) -> None:
         table = cells.engine.upload(pa.table({"spelt": [spelt]}))
@@ -120,7 +144,9 @@ def calendar(cells: "Cells", roles: list[str], spelling: Spelling) -> pa.Table:
         if len({row[order] for order in possible}) > 1:
             words = [_WORDS[order] for order in possible]
             choices = " or ".join(f"--date-format {word}" for word in words)
-            refuse(row["spelt"], f"could be {' or '.join(words)}, as could every date. Give {choices}.")
+            refuse(
+                row["spelt"], f"could be {' or '.join(words)}, as could every date. Give {choices}."
+            )
     days = [row[possible[0]] for row in readings]
     spelt = pa.array([row["spelt"] for row in readings], pa.string())
     return pa.table({"spelt": spelt, "day": pa.array(days, pa.int32())})
@@ -141,9 +167,22 @@ def _plausible(orders: list[str], readings: list[dict[str, Any]]) -> list[str]:
     return ["ymd"] if min(map(span, usual)) > max(3 * span("ymd"), 20 * 365) else orders
 
 
-def _readings(cells: "Cells", spellings: pa.Table) -> list[dict[str, Any]]:
+def label_readings(engine: Engine, labels: Sequence[str], spelling: Spelling) -> list[list[int]]:
+    """The labels' days, for each order of day and month under which all of them are dates."""
+    table = engine.local.upload(pa.table({"label": labels, "place": range(len(labels))}))
+    spellings = engine.local.fetch(f"""
+        SELECT coalesce({day_part("written")}, '') AS spelt
+        FROM (SELECT {as_written("label")} AS written, place FROM {table}) ORDER BY place""")
+    found = {row["spelt"]: row for row in _readings(engine, spellings)}
+    orders = [spelling.date_order] if spelling.date_order else list(_BY_ORDER)
+    readings = [found[spelt] for spelt in spellings["spelt"].to_pylist()]
+    usable = [order for order in orders if all(row[order] is not None for row in readings)]
+    return [[row[order] for row in readings] for order in _plausible(usable, readings)]
+
+
+def _readings(engine: Engine, spellings: pa.Table) -> list[dict[str, Any]]:
     """Each spelling's day number under each order, or None."""
-    local = cells.engine.local
+    local = engine.local
     noise = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bof\b"
     words = f"regexp_replace(lower(spelt), '{noise}', '', 'g')"
     for pattern, replacement in _TIDYING.items():

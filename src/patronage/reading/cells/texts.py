@@ -10,8 +10,6 @@ NOBODY = sorted(
     - {"NA"}
 )
 """What exports write in place of a customer."""
-ROUNDED_ID = "'^[0-9][.,][0-9]+[eE][+][0-9]+$'"
-"""A long number after a spreadsheet has had it, which many customers then share."""
 _SPACES = literal(" \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff") + " || chr(0)"
 
 
@@ -29,6 +27,12 @@ def value(text: str) -> str:
     """A trimmed date or number, NULL where the cell says that it has none."""
     return f"""CASE WHEN strlen({text}) <= 4 AND {text} IN {one_of(_BLANK + _NULL)} THEN NULL
         ELSE {text} END"""
+
+
+def is_rounded(text: str) -> str:
+    """A long number after a spreadsheet has had it, which many customers then share."""
+    return f"""CASE WHEN contains({text}, '+')
+        THEN regexp_matches({text}, '^[0-9][.,][0-9]+[eE][+][0-9]+$') ELSE false END"""
 
 
 def identifier(text: str) -> str:

@@ -13,10 +13,10 @@ from typing import NoReturn
 from charset_normalizer import from_bytes
 
 from patronage.engines.base import Engine
-from patronage.engines.duck import literal
+from patronage.engines.duck import exactly, literal
 from patronage.errors import InputError
 from patronage.notes import Note
-from patronage.reading.parts import SAMPLE_ROWS, Part, by_position, split_header
+from patronage.reading.sources.parts import SAMPLE_ROWS, Part, by_position, split_header
 
 MAX_LINE_BYTES = 2_000_000
 END_BYTES = 500_000
@@ -73,11 +73,6 @@ def delimited_part(name: str, path: Path, encoding: str | None, engine: Engine) 
         typed_relation=relation,
         diagnose=lambda: text.check(start, width, pad),
     )
-
-
-def exactly(path: Path) -> str:
-    """A path that DuckDB will not take for a pattern."""
-    return re.sub(r"[*?[]", r"[\g<0>]", str(path.absolute()))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from patronage.engines.base import Engine
 from patronage.errors import InputError
-from patronage.reading.parts import SAMPLE_ROWS, Part, by_position, table_part
+from patronage.reading.sources.parts import SAMPLE_ROWS, Part, by_position, table_part
 
 
 def frame_part(frame: Any, engine: Engine) -> Part:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.reading.headers import HEADER_ROWS, listed, plain
-from patronage.reading.parts import SAMPLE_ROWS, Part, by_position, split_header
+from patronage.reading.sources.parts import SAMPLE_ROWS, Part, by_position, split_header
 
 # How the reader reports a cell such as #DIV/0!, for which it has no value.
 _ERROR = "#ERROR"

@@ -10,10 +10,9 @@ from typing import Any
 import duckdb
 
 from patronage.engines.base import Engine
-from patronage.engines.duck import literal
+from patronage.engines.duck import exactly, literal
 from patronage.errors import InputError
-from patronage.reading.delimited import exactly
-from patronage.reading.parts import SAMPLE_ROWS, Part, table_part
+from patronage.reading.sources.parts import SAMPLE_ROWS, Part, table_part
 
 
 def json_part(name: str, path: Path, engine: Engine) -> Part:

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from patronage.engines.base import Engine
-from patronage.engines.duck import literal
+from patronage.engines.duck import literal, quoted
 from patronage.errors import InputError
 from patronage.notes import Note
 from patronage.reading.headers import header_position, is_units_row, plain
@@ -87,10 +87,6 @@ def _on_its_clock(instant: str, zone: str) -> str:
         local = f"timezone({literal(zone)}, {instant})"
     ahead = f"CAST((epoch({local}) - epoch({instant})) / 60 AS INT)"
     return f"CAST({local} AS VARCHAR) || printf('%+05d', {ahead} // 60 * 100 + {ahead} % 60)"
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def split_header(name: str, rows: Sequence[list[str]]) -> tuple[list[str], int, bool]:

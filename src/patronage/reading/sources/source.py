@@ -10,13 +10,13 @@ from patronage.engines import open_engine
 from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.notes import Note
-from patronage.reading import databases
-from patronage.reading.cells import Cells, Wanted, read_cells
-from patronage.reading.files import Opener
-from patronage.reading.frames import frame_part
+from patronage.reading.cells.reader import Cells, Wanted, read_cells
+from patronage.reading.cells.spelling import Spelling
 from patronage.reading.headers import listed, plain
-from patronage.reading.parts import Part, stored_part
-from patronage.reading.spelling import Spelling
+from patronage.reading.sources import databases
+from patronage.reading.sources.files import Opener
+from patronage.reading.sources.frames import frame_part
+from patronage.reading.sources.parts import Part, stored_part
 
 OPTIONS = ("engine", "sheet", "table", "query", "encoding", "date_format", "time_zone", "decimal")
 
@@ -42,11 +42,14 @@ class Source:
     @cached_property
     def sample(self) -> dict[str, list[str]]:
         """The first cells of each column, as text."""
-        return {name: [row[i] for row in self.parts[0].sample] for i, name in enumerate(self.header)}
+        rows = self.parts[0].sample
+        return {name: [row[i] for row in rows] for i, name in enumerate(self.header)}
 
     def find(self, name: str, option: str = "") -> str:
         """The column that the user means by `name`."""
-        found = [name] if name in self.header else [c for c in self.header if plain(c) == plain(name)]
+        found = (
+            [name] if name in self.header else [c for c in self.header if plain(c) == plain(name)]
+        )
         if len(found) != 1:
             raise InputError(
                 f"{self.name} has no column {name!r}{f' for {option}' * bool(option)}. "
@@ -61,11 +64,9 @@ class Source:
         ids: Mapping[str, str] | None = None,
         days: Mapping[str, str] | None = None,
         numbers: Mapping[str, str] | None = None,
-        moments: bool = False,
     ) -> Cells:
         """Read columns, given by role, in one scan. A value that cannot be read is refused."""
-        wanted = Wanted(text or {}, ids or {}, days or {}, numbers or {}, moments)
-        return read_cells(self, wanted)
+        return read_cells(self, Wanted(text or {}, ids or {}, days or {}, numbers or {}))
 
 
 def open_source(

@@ -9,11 +9,11 @@ from patronage.engines.base import Engine
 from patronage.engines.duck import literal
 from patronage.errors import InputError, PatronageError
 from patronage.notes import Note, counted
-from patronage.reading import days, numbers, texts
-from patronage.reading.parts import Part
+from patronage.reading.cells import days, numbers, texts
+from patronage.reading.sources.parts import Part
 
 if TYPE_CHECKING:
-    from patronage.reading.sources import Source
+    from patronage.reading.sources.source import Source
 
 _TOTAL = r"(?i)^\W*((grand|sub|overall)\W?)?(totals?|sum|summe|gesamt\w*|totaal|totale|average)\b"
 _SKIPPED = {
@@ -31,7 +31,10 @@ class Wanted:
     ids: Mapping[str, str]
     days: Mapping[str, str]
     numbers: Mapping[str, str]
-    moments: bool
+    moments: bool = False
+    """Whether to give each day role a `ROLE_moment`: the seconds into the day."""
+    totals: bool = False
+    """Whether rows of totals are data."""
 
     @property
     def columns(self) -> dict[str, str]:
@@ -145,11 +148,7 @@ def _scan(source: "Source", wanted: Wanted, number: int) -> str:
         [f"{number} AS part", f"{_why_skipped(part, wanted, at)} AS skipped"]
         + [f"cell_{at[r]} AS {r}" for r in wanted.text]
         + [f"{texts.identifier(f'cell_{at[r]}')} AS {r}" for r in wanted.ids]
-        + [
-            f"""CASE WHEN contains(cell_{at[r]}, '+') THEN
-                regexp_matches(cell_{at[r]}, {texts.ROUNDED_ID}) ELSE false END AS {r}_rounded"""
-            for r in wanted.ids
-        ]
+        + [f"{texts.is_rounded(f'cell_{at[r]}')} AS {r}_rounded" for r in wanted.ids]
         + [f"{r}_text, {days.day_part(f'{r}_written')} AS {r}_spelt" for r in wanted.days]
         + [f"{days.seconds(f'{r}_clock', bool(zone))} AS {r}_moment" for r in timed]
         + [f"{r}_text, {numbers.scanned(r)}" for r in wanted.numbers],
@@ -171,7 +170,10 @@ def _why_skipped(part: Part, wanted: Wanted, at: Mapping[str, int]) -> str:
     is_header = " AND ".join(f"coalesce({name}, true)" for name in names)
     labels = cells if wanted.days else cells[:1]
     is_total = " OR ".join(f"regexp_matches({cell}, '{_TOTAL}')" for cell in labels)
-    has_date = " OR ".join(f"regexp_matches(cell_{at[r]}, '[0-9].*[0-9]{{2}}')" for r in wanted.days)
+    is_total = "false" if wanted.totals else is_total
+    has_date = " OR ".join(
+        f"regexp_matches(cell_{at[r]}, '[0-9].*[0-9]{{2}}')" for r in wanted.days
+    )
     others = f"coalesce({', '.join([*cells[1:], 'NULL'])})"
     is_remark = "regexp_matches(cell_0, '^[#`*]|^\\pL\\S* \\S+ \\S*\\pL|^\\pL[^0-9]*: ')"
     return f"""CASE WHEN {" OR ".join([*dated, "false"])} THEN NULL

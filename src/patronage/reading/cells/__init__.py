@@ -1,0 +1,1 @@
+"""Turn the cells of a source into text, ids, days and numbers."""

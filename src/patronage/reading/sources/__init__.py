@@ -1,0 +1,1 @@
+"""Open files, workbooks, frames and databases as parts that an engine can scan."""
