@@ -37,9 +37,9 @@ def test_a_planted_season_is_recovered():
 
 
 def test_a_month_with_five_trading_days_gets_a_quarter_more_than_one_with_four():
-    mondays = shop(busy=7.0 * (DATES.dayofweek == 0))
+    mondays = shop(busy=7.0 * (DATES.day_of_week == 0))
     orders = mondays.past
-    orders = orders.assign(date=orders.date - pd.to_timedelta(orders.date.dt.dayofweek, "D"))
+    orders = orders.assign(date=orders.date - pd.to_timedelta(orders.date.dt.day_of_week, "D"))
     months = mondays.value(orders).tables["forecast"].to_pandas().set_index("month")
     april, may, june = months.expected_purchases[["2023-04", "2023-05", "2023-06"]]
     assert may / np.sqrt(april * june) == pytest.approx(5 / 4, rel=0.06)

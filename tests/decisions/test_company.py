@@ -72,7 +72,7 @@ def test_a_closed_cohort_has_no_future_customers(value):
     result = value(pt.simulate(customers=1000, last_join="2022-03-31"))
     company = result.summary["company"]
     assert (company["future_value"], company["value"]) == (0, result.summary["clv"])
-    assert "Nobody has joined since 2022-03" in company["assumption"]
+    assert "nobody has joined since 2022-03" in company["assumption"]
 
 
 @pytest.mark.parametrize("model", ["auto", "pareto-nbd", "bg-bb"])

@@ -106,6 +106,9 @@ def test_a_ready_table_gives_the_same_list_and_no_cohorts(log, value):
     table[["recency", "T"]] /= 7
     result = value(table, time_unit="week")
     assert set(result.summary["unavailable"]) == {"history", "cohorts", "acquisition", "company"}
+    assert result.summary["acquisition"]["value"] == pytest.approx(
+        result.summary["new_customer_value"]
+    )
     reasons = [
         r.at_risk.to_pandas().set_index("customer_id")["days_silent"] for r in (result, value(log))
     ]

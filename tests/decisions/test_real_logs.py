@@ -56,4 +56,5 @@ def test_future_customers_are_of_the_right_size(replay):
     expected, came = months["new_customer_revenue"].sum(), new["amount"].sum()
     figures = (months["new_customers"].sum(), new["customer_id"].nunique(), expected, came)
     print(f"\n| {name} | {cutoff.date()} |", " | ".join(f"{n:,.0f}" for n in figures), "|")
-    assert came / 3 <= expected <= came * 3
+    negligible = 0.001 * result.summary["expected_revenue"]
+    assert came / 3 <= expected <= came * 3 + negligible

@@ -48,7 +48,7 @@ class Holdout:
 
     @property
     def typical_amount(self) -> float:
-        return self.past.gross / self.past.purchases
+        return self.past.purchase
 
 
 def keep_ledger(orders: Orders, until: date) -> str:

@@ -11,7 +11,8 @@ from patronage.backtesting.holdout import Holdout
 from patronage.backtesting.scores import Row, ratio
 from patronage.engines.base import number
 from patronage.fitting.covariates import Covariates
-from patronage.forecasting.spend import Spend, fit_spend, ordinary_ceiling
+from patronage.forecasting.spend import Spend, fit_spend
+from patronage.summaries.outliers import ordinary_ceiling
 from patronage.summaries.summary import Summary
 
 BANDS = {"1": (1, 1), "2": (2, 2), "3-4": (3, 4), "5-8": (5, 8), "9+": (9, 10**9)}
@@ -23,7 +24,7 @@ WORTH_MENTIONING = 0.2
 
 def spend_by_frequency(summary: Summary) -> tuple[list[Row], dict[str, Any]]:
     """Repeat buyers' mean spend in each band, and its correlation with frequency."""
-    ceiling, _ = ordinary_ceiling(summary, "spend")
+    ceiling, _ = ordinary_ceiling(summary.engine, summary.table, "spend")
     band = " ".join(f"WHEN x <= {high} THEN {i}" for i, (_, high) in enumerate(BANDS.values()))
     sums = summary.engine.arrays(f"""
         SELECT CASE {band} END AS band, count(*) AS n, sum(x) AS x, sum(spend) AS z,

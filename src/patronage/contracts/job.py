@@ -173,7 +173,7 @@ def _profile(standing: Standing) -> Profile:
     if not (standing.table and standing.on_calendar):
         return {}
     measures = {
-        "left": Measure("the share who have left", "1 - active"),
+        "leavers": Measure("the share who have left", "1 - active"),
         "payment": Measure("the typical payment", "price", money=True),
     }
     return profile(standing.data.engine, standing.table, f"{standing.day} - start_day", measures)

@@ -140,5 +140,6 @@ def stacked(parts: Sequence[Mapping[str, Any]], engine: Engine) -> Table:
 
 
 def _repeat(value: Any, rows: int) -> pa.Array:
+    value = value.item() if isinstance(value, np.ndarray) else value
     missing = isinstance(value, float) and not np.isfinite(value)
     return pa.nulls(rows, pa.float64()) if missing else pa.repeat(value, rows)

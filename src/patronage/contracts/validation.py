@@ -143,6 +143,7 @@ class Validation:
             verdict.append("The single rate did better on this test.")
         facts = {
             "periods": len(holdout.actual),
+            "model": holdout.past.choice if used == "auto" else used,
             "span": periods,
             "error": misses[0] if values["actual"] else None,
             "single_rate_error": misses[1] if values["actual"] else None,

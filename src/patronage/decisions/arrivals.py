@@ -13,6 +13,7 @@ WINDOW = 12
 FEWEST_MONTHS = 3
 FLOOD = 1.5
 """An opening month with this many times the joiners of the months after it holds old customers."""
+TRICKLE = 0.002
 CUTOFFS = 3
 
 
@@ -28,9 +29,16 @@ class Arrivals:
         return cls(base.past.months, base.past.sizes, base.past.partial, base.contractual)
 
     @cached_property
+    def busy(self) -> Array:
+        """The months in which more than a trickle joined."""
+        return np.asarray(self.counts > TRICKLE * self.counts.max())
+
+    @cached_property
     def closed(self) -> bool:
         """Whether joining has stopped, as in a study of one cohort, and not just for a season."""
-        joined = np.flatnonzero(self.counts)
+        joined = np.flatnonzero(self.busy)
+        if not len(joined):
+            return True
         lull = np.count_nonzero(~self.partial[joined[-1] + 1 :])
         return bool(lull >= max(FEWEST_MONTHS, np.diff(joined).max(initial=0) + 1))
 
@@ -44,7 +52,7 @@ class Arrivals:
             later = self.counts[month + 1 :][~self.partial[month + 1 :]][:WINDOW]
             if len(later) < FEWEST_MONTHS:
                 break
-            usual = np.median(later)
+            usual = np.median(later[later > 0]) if later.any() else 0
             if self.counts[month] > FLOOD * usual + 3 * np.sqrt(usual + 1):
                 flagged[: month + 1] = True
             elif not self.partial[month]:

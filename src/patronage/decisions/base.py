@@ -73,7 +73,8 @@ class Base:
     """Today's customers, valued.
 
     `customers` is a FROM clause with a row for each: `customer_id`; `first_day`; `joined`, 1
-    unless the row is a cohort; `label`, their
+    unless the row is a cohort; `usual`, 0 for an outlier;
+    `label`, their
     value in the column to group by; `first_amount`, `revenue`, `expected_revenue`,
     `present_value` (of revenue) and `clv`; `activity`, a position in `ACTIVITIES`;
     `yearly_revenue`; `chance_of_loss`; and the `evidence` columns.

@@ -7,8 +7,6 @@ from patronage.engines.base import number
 from patronage.reading.log import Orders
 from patronage.valuation.worth import Valuation
 
-OVERDUE = 1.5
-"""Silent for this many of their usual gaps."""
 WORRYING = 0.2
 """The least chance of no purchase within the horizon that puts a customer at risk."""
 GONE = 0.1
@@ -30,13 +28,13 @@ def buyers(valuation: Valuation, by: str | None) -> Base:
         FROM {valuation.table} AS valued"""
     customers = f"""(
         SELECT *, {f"trait_{summary.traits.index(by)}" if by else "''"} AS label, 1 AS joined,
+            CASE WHEN gross <= {number(summary.ceiling)} THEN 1 ELSE 0 END AS usual,
             greatest(revenue, 0) * {YEAR} / greatest(span + usual_gap_days, {YEAR})
                 AS yearly_revenue,
             CASE WHEN p_active < {number(GONE)} OR days_silent > usual_gap_days + {YEAR}
                     THEN {ACTIVITIES.index("lapsed")}
                 WHEN purchases = 1 THEN {ACTIVITIES.index("one-time")}
-                WHEN days_silent > {number(OVERDUE)} * usual_gap_days
-                    AND chance_of_loss >= {number(WORRYING)} THEN {ACTIVITIES.index("at risk")}
+                WHEN chance_of_loss >= {number(WORRYING)} THEN {ACTIVITIES.index("at risk")}
                 ELSE {ACTIVITIES.index("active")} END AS activity
         FROM ({rhythms}) AS rhythms)"""
     return Base(
@@ -53,14 +51,14 @@ def buyers(valuation: Valuation, by: str | None) -> Base:
         timeline=order_timeline(data, summary, valuation.forecast)
         if isinstance(data, Orders)
         else Unsupported("A frequency/recency/T table does not say when each order came."),
-        reason=_reason(),
+        reason=_reason(valuation.plan.settings.horizon.words),
         evidence=("usual_gap_days", "days_silent"),
         has_amounts=summary.has_amounts,
         own_margins=valuation.uses_costs,
     )
 
 
-def _reason() -> str:
+def _reason(horizon: str) -> str:
     def days(column: str) -> str:
         unit = f"CASE WHEN round({column}) = 1 THEN ' day' ELSE ' days' END"
         return f"CAST(CAST(round({column}) AS INT) AS STRING), {unit}"
@@ -69,4 +67,9 @@ def _reason() -> str:
     return f"""concat(
         CASE WHEN purchases = 2 THEN concat('Bought twice, ', {gap}, ' apart')
             ELSE concat('Bought ', CAST(purchases AS STRING), ' times, about every ', {gap}) END,
-        ', but has been silent for ', {days("days_silent")}, '.')"""
+        CASE WHEN days_silent > usual_gap_days
+            THEN concat(', but has been silent for ', {days("days_silent")}, '.')
+            ELSE concat(', most recently ', {days("days_silent")}, ' ago. Of such customers, ',
+                CAST(CAST(round(100 * chance_of_loss) AS INT) AS STRING),
+                '% buy nothing in the next {horizon}.')
+        END)"""

@@ -79,8 +79,8 @@ class Company:
         asked, arrivals = self.questions, self.joiners.arrivals
         if asked.new_customers is None and arrivals.closed:
             return (
-                f"Nobody has joined since {arrivals.months[arrivals.counts > 0][-1]}, so no future "
-                "customers are counted. Give --new-customers to add some."
+                f"Next to nobody has joined since {arrivals.months[arrivals.busy][-1]}, so no "
+                "future customers are counted. Give --new-customers to add some."
             )
         source = "as given"
         if asked.new_customers is None:

@@ -71,10 +71,9 @@ def decide(base: Base, questions: Questions) -> Decisions:
     if base.plan.other_discounts:
         with found.attempt("sensitivity"):
             found.add(sensitivity(base, prospect, company))
-    if replace(questions, cac=None).asked and (
+    offered = "acquisition" in found.summary
+    if (replace(questions, cac=None) if offered else questions).asked and (
         why := found.summary["unavailable"].get("acquisition")
     ):
-        found.notes.append(
-            Note("no_acquisition", f"New customers cannot be traced by month or group. {why}")
-        )
+        found.notes.append(Note("no_acquisition", f"The acquisition options had no effect. {why}"))
     return found

@@ -57,10 +57,12 @@ class Joiners:
         cells = base.engine.arrays(f"""
             SELECT cohort, name, CAST(round(sum(joined)) AS BIGINT) AS customers,
                 avg({day_number(past.as_of)} - first_day) AS days,
+                CAST(sum(usual) AS BIGINT) AS usual,
+                sum(usual * first_amount) AS usual_first, sum(usual * revenue) AS usual_revenue,
                 {", ".join(f"sum({name}) AS {name}" for name in SUMS)}
             FROM (
                 SELECT {month_index("first_day", past.first_day)} AS cohort, {label} AS name,
-                    first_day, joined, {", ".join(SUMS)}
+                    first_day, joined, usual, {", ".join(SUMS)}
                 FROM {customers}
             ) AS joiners GROUP BY cohort, name ORDER BY cohort, name""")
         return cls(base, Arrivals.of(base), cells)
@@ -76,12 +78,15 @@ class Joiners:
         base, cells, first, scale = self.base, self.cells, self.base.first_amount, 1.0
         if not base.contractual and self.new.any():
             recent = self.new & (cells["cohort"] > cells["cohort"].max() - RECENT_COHORTS)
-            count, firsts = cells["customers"][recent], cells["first_amount"][recent].sum()
+            count, firsts = cells["usual"][recent], cells["usual_first"][recent].sum()
             expected = count @ _repeats(base, cells["days"][recent] / MONTH)
             # Refunds come off the repeat purchases, and off the first order only beyond those.
-            revenue = max(cells["revenue"][recent].sum(), 0)
+            revenue = max(cells["usual_revenue"][recent].sum(), 0)
             firsts, prior = min(firsts, revenue), PRIOR_ORDERS * first or 1.0
-            first, scale = firsts / count.sum(), (revenue - firsts + prior) / (expected + prior)
+            first, scale = (
+                firsts / max(count.sum(), 1),
+                (revenue - firsts + prior) / (expected + prior),
+            )
         return Prospect.of(base, first, scale)
 
     @cached_property

@@ -29,7 +29,8 @@ def subscribers(worth: Worth, by: str | None) -> Base:
         f"WHEN months = {clock.months} AND days = {clock.days} THEN {number(risk)}"
         for clock, risk in _mean_risks(worth).items()
     )
-    rows = f"""(SELECT *, start_day AS first_day, {label} AS label, price * joined AS first_amount,
+    rows = f"""(SELECT *, start_day AS first_day, {label} AS label, 1 AS usual,
+            price * joined AS first_amount,
             12 * mrr AS yearly_revenue, coalesce(p_leave_next, 1) AS chance_of_loss,
             CASE WHEN active = 0 THEN {ACTIVITIES.index("lapsed")}
                 WHEN remaining >= 0 OR p_leave_next > {number(WORRYING)} * CASE {usual} END

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,10 @@ from patronage.fitting.likelihood import Likelihood
 from patronage.forecasting.purchases import SAMPLE_CUSTOMERS
 from patronage.models import gamma_gamma
 from patronage.notes import Note, counted
+from patronage.summaries.outliers import OUTLIER_GAP, ordinary_ceiling
 from patronage.summaries.summary import Summary
 
 MIN_SPENDERS = 10
-OUTLIER_GAP = 20
-"""A spend this many times the next one down is no part of the same population."""
-MAX_OUTLIERS = 5
 
 
 @dataclass(frozen=True)
@@ -70,19 +67,10 @@ class Spend:
         return cls(float(saved["mean"]), estimate, saved["outliers"])
 
 
-def ordinary_ceiling(summary: Summary, amount: str) -> tuple[float, int]:
-    """The highest ordinary value of a per-customer SQL `amount`, and how many lie far above it."""
-    highest = summary.engine.arrays(f"""
-        SELECT {amount} AS amount FROM {summary.table} WHERE {amount} > 0
-        ORDER BY amount DESC LIMIT {3 * MAX_OUTLIERS}""")["amount"]
-    candidates = pairwise(highest[: len(highest) // 3 + 1])
-    count = max((i + 1 for i, (a, b) in enumerate(candidates) if a > OUTLIER_GAP * b), default=0)
-    return (float(highest[count]) if len(highest) else 0.0), count
-
-
 def fit_spend(summary: Summary, table: str, covariates: Covariates, among: str = "TRUE") -> Spend:
     """Fit to the repeat buyers in `table` who meet the SQL condition `among`."""
-    engine, (ceiling, outliers) = summary.engine, ordinary_ceiling(summary, "spend")
+    engine = summary.engine
+    ceiling, outliers = ordinary_ceiling(engine, summary.table, "spend")
     spenders = f"{table} WHERE x > 0 AND spend > 0 AND spend <= {number(ceiling)} AND {among}"
     seen = engine.row(f"""
         SELECT count(*) AS n, sum(x * spend) / sum(x) AS mean, max(spend) / min(spend) AS spread

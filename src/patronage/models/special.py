@@ -17,7 +17,7 @@ def log_rising(x: Numbers, n: Numbers) -> Numbers:
     """ln Gamma(x + n) - ln Gamma(x)."""
 
     def stirling_tail(y: Numbers) -> Numbers:
-        inverse_square = 1 / (y * y)
+        inverse_square = (1 / y) ** 2
         return (1 / 12 - (1 / 360 - inverse_square / 1260) * inverse_square) / y
 
     plain = gammaln(x + n) - gammaln(x)

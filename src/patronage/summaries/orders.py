@@ -9,13 +9,14 @@ import pyarrow as pa
 
 from patronage.arrays import Array, tidy
 from patronage.dates import UNIT_DAYS, YEAR, day_number, shift
-from patronage.engines.base import Engine
+from patronage.engines.base import Engine, number
 from patronage.errors import InputError
 from patronage.notes import Note, counted
 from patronage.progress import step
 from patronage.reading.account import rows_note
 from patronage.reading.log import Orders
 from patronage.summaries import queries
+from patronage.summaries.outliers import ordinary_ceiling
 from patronage.summaries.summary import Summary
 
 MAX_SILENT_YEARS = 20
@@ -87,15 +88,26 @@ def forget(orders: Orders, as_of: date) -> None:
 
 
 def customer_totals(engine: Engine, table: str, *, profit: bool = False) -> dict[str, Any]:
+    """The figures of a `Summary`."""
+    ceiling, _ = ordinary_ceiling(engine, table, "gross")
+
+    def usual(column: str) -> str:
+        return f"sum(CASE WHEN gross <= {number(ceiling)} THEN {column} END)"
+
+    def share(part: str, whole: str) -> str:
+        return f"greatest(0, least(1, coalesce({usual(part)} / nullif({usual(whole)}, 0), 1)))"
+
     totals = engine.row(f"""
         SELECT count(*) AS customers, CAST(sum(purchases) AS BIGINT) AS purchases,
             count(CASE WHEN x > 0 THEN 1 END) AS repeaters, sum(revenue) AS revenue,
-            sum(gross) AS gross, avg(first_amount) AS first_amount,
-            {"sum(profit)" if profit else "CAST(NULL AS DOUBLE)"} AS profit
+            {usual("first_amount")} / {usual("1")} AS first_amount,
+            {usual("gross")} / {usual("purchases")} AS purchase,
+            {share("revenue", "gross")} AS kept,
+            {share("profit", "revenue") if profit else "CAST(NULL AS DOUBLE)"} AS margin
         FROM {table}""")
     return {
         name: tidy(value) if isinstance(value, float) else value for name, value in totals.items()
-    }
+    } | {"ceiling": ceiling}
 
 
 def _check_end(orders: Orders, as_of: date) -> None:

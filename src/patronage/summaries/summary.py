@@ -34,20 +34,19 @@ class Summary:
     purchases: int
     repeaters: int
     revenue: float
-    gross: float
+    ceiling: float
+    """Customers whose `gross` lies above it are outliers, and left out of the next four."""
     first_amount: float
-    """The mean first purchase."""
-    profit: float | None
+    purchase: float
+    """The mean first purchase, and the mean of all."""
+    kept: float
+    """The share of that money that was not refunded later."""
+    margin: float | None
     has_amounts: bool
     traits: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     stored: str = field(default="", repr=False)
     """The engine's table behind `table`."""
-
-    @property
-    def kept(self) -> float:
-        """The share of all purchases' money that was not refunded later."""
-        return min(max(self.revenue / self.gross, 0), 1) if self.gross else 1.0
 
     def times_in(self, unit: str) -> str:
         """SQL for the columns x, t_x, T and litt on another continuous clock."""

@@ -39,14 +39,12 @@ class Valuation:
     @property
     def uses_costs(self) -> bool:
         """A margin given outright wins over a cost column."""
-        return self.summary.profit is not None and self.plan.settings.margin is None
+        return self.summary.margin is not None and self.plan.settings.margin is None
 
     @property
     def margin(self) -> float:
         """The base's overall margin."""
-        if self.uses_costs and self.summary.revenue > 0:
-            return min(max((self.summary.profit or 0) / self.summary.revenue, 0), 1)
-        return self.plan.settings.margin_share
+        return self.summary.margin or 0.0 if self.uses_costs else self.plan.settings.margin_share
 
     @property
     def table(self) -> str:
@@ -54,7 +52,7 @@ class Valuation:
         share = number(self.margin)
         if self.uses_costs:
             # A customer's own margin, drawn toward the base's by one average purchase.
-            prior = self.summary.gross / self.summary.purchases
+            prior = self.summary.purchase or 1.0
             profit = f"profit + {number(prior * self.margin)}"
             share = f"greatest(0, least(1, ({profit}) / (greatest(revenue, 0) + {number(prior)})))"
         return f"(SELECT *, {share} * present_value AS clv FROM {self.forecast.table})"

@@ -12,8 +12,8 @@ from patronage.arrays import Array, Batch
 from patronage.dates import YEAR, day_number
 from patronage.engines.base import number
 from patronage.fitting.covariates import Covariates
-from patronage.forecasting.spend import ordinary_ceiling
 from patronage.reading.log import Orders
+from patronage.summaries.outliers import ordinary_ceiling
 from patronage.summaries.queries import purchase_days
 from patronage.summaries.summary import Summary
 
@@ -132,7 +132,7 @@ def sample_log(orders: Orders, summary: Summary, table: str, covariates: Covaria
     codes = engine.arrays(f"SELECT {columns} FROM {chosen} ORDER BY place")
     engine.drop(chosen)
     # A mistyped fortune must not teach anything about other customers.
-    amount = np.minimum(days["amount"], ordinary_ceiling(summary, "largest")[0])
+    amount = np.minimum(days["amount"], ordinary_ceiling(engine, summary.table, "largest")[0])
     return Log(
         days["place"].astype(np.int64),
         days["day"].astype(np.int64),

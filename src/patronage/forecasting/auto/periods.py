@@ -23,7 +23,7 @@ class Periods:
         count = int(np.ceil(np.log(max(end / monthly, 1)) / np.log(GROWTH)))
         ahead: list[Array] = [
             month_edges(self.as_of, self.last_monthly_day) - self.as_of,
-            np.geomspace(monthly, max(end, monthly), count + 1).round(),
+            np.minimum(monthly * GROWTH ** np.arange(count + 1), max(end, monthly)).round(),
             np.array([plan.near_future, end]),
             cuts,
         ]

@@ -12,7 +12,7 @@ from patronage.forecasting.auto.history import LONG_HALF_LIFE, Log, Rehearsal, m
 from patronage.forecasting.auto.regression import log_linear
 from patronage.forecasting.auto.smoother import Sizes, decompose
 
-PRIOR_PURCHASES = (0.05, 0.15, 0.4, 1.0, 2.5, 6.0)
+PRIOR_PURCHASES = (0.05, 0.15, 0.4, 0.65, 1.0, 1.6, 2.5, 6.0)
 MEMORIES = (1.0, 0.1)
 PENALTY = np.array([3.0, 30.0, 30.0])
 OUTLIER = 15.0

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from charset_normalizer import from_bytes
-
 from patronage.engines.base import Engine
 from patronage.engines.duck import exactly, literal
 from patronage.errors import InputError
@@ -20,26 +18,22 @@ from patronage.reading.sources.parts import SAMPLE_ROWS, Part, by_position, spli
 
 MAX_LINE_BYTES = 2_000_000
 END_BYTES = 500_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
-"""What spreadsheets save. Among more, a few accents are too little to choose by."""
 
 
 def delimited_part(name: str, path: Path, encoding: str | None, engine: Engine) -> Part:
     head, tail = _ends(name, path)
     notes: tuple[Note, ...] = ()
-    if not encoding:
-        guess = from_bytes(head + tail, cp_isolation=ENCODINGS, threshold=1.0).best()
-        if guess is None or "\0\0\0" in str(guess)[:200] or "\0" in str(guess)[:4]:
-            _undecodable(name)
-        encoding = guess.encoding
-        if not encoding.startswith("utf"):
-            said = f"The text was read as {encoding}. If letters look wrong, give --encoding."
-            notes = (Note("encoding", said),)
+    encoding = encoding or _encoding(head + tail)
+    if not encoding.lower().startswith("utf"):
+        said = f"The text was read as {encoding}. If letters look wrong, give --encoding."
+        notes = (Note("encoding", said),)
     line_ends = set(re.findall(rb"\r\n?|\n", head + tail))
-    if encoding != "utf_8" or len(line_ends) > 1 or b"\r" in line_ends:
+    if encoding != "utf-8" or len(line_ends) > 1 or b"\r" in line_ends:
         path = _as_utf8(name, path, encoding, engine)
         head, tail = _ends(name, path)
-    text = _Text(name, path, _delimiter(head, engine))
+    if b"\0" in head[:200]:
+        _undecodable(name)
+    text = _Text(name, path, _delimiter(head))
 
     top = list(islice(text.records(), SAMPLE_ROWS))
     header, start, units = split_header(name, [row for _, row in top])
@@ -51,6 +45,8 @@ def delimited_part(name: str, path: Path, encoding: str | None, engine: Engine) 
         )
     # DuckDB pads short rows on one thread only, which a small file does not notice.
     pad = not tail or any(0 < len(row) < width for row in (*rows, *last))
+    if pad:  # It then also takes an unclosed quotation mark for a short row, and loses the rest.
+        text.check(start, width, pad)
 
     def relation(types: Mapping[int, str]) -> str:
         columns = ", ".join(f"c{i}: '{types.get(i, 'VARCHAR')}'" for i in range(width))
@@ -116,6 +112,14 @@ class _Text:
             _undecodable(f"{self.name}, line {undecodable}")
 
 
+def _encoding(sample: bytes) -> str:
+    if sample.isascii():  # Spares the usual file a slow import.
+        return "utf-8"
+    from bs4.dammit import UnicodeDammit
+
+    return str(UnicodeDammit(sample, user_encodings=["utf-8", "cp1252"]).original_encoding)
+
+
 def _ends(name: str, path: Path) -> tuple[bytes, bytes]:
     """The start of a file and, if that is not all of it, the end; neither cuts a character."""
     size = path.stat().st_size
@@ -159,14 +163,15 @@ def _undecodable(place: str) -> NoReturn:
     ) from None
 
 
-def _delimiter(head: bytes, engine: Engine) -> str:
-    sample = engine.scratch / engine.new_name()
-    sample.write_text("".join(_lines(head[:20_000])[:60]), encoding="utf-8")
-    found = engine.local.connection.execute(f"""
-        SELECT Delimiter FROM sniff_csv({literal(exactly(sample))}, all_varchar = true,
-            null_padding = true, strict_mode = false, ignore_errors = true, quote = '"',
-            escape = '"', comment = '', buffer_size = 200000, max_line_size = 100000)""")
-    return str(found.fetchall()[0][0])
+def _delimiter(head: bytes) -> str:
+    """The one that splits the most lines: a decimal comma splits the rows, but not the header."""
+    lines = _lines(head[:20_000])[:60]
+
+    def splits(delimiter: str) -> tuple[int, int]:
+        widths = [len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1]
+        return len(widths), sum(widths)
+
+    return max(",;\t|", key=splits)
 
 
 def _is_cut(last: list[str], rows: list[list[str]], width: int) -> bool:

@@ -99,8 +99,9 @@ def _timing(source: Source, shape: Shape, grid: Grid) -> Timing:
         )
     first_known = np.where(known, columns, columns.max()).min(axis=1)
     by_tenure = not shape.cohort or "tenure" in (shape.period or "").lower()
-    to_the_end = known[:, columns.argmax()].all() or grid.totals is not None
-    if not by_tenure and grid.sizes is None and np.ptp(first_known) and to_the_end:
+    # By calendar, later cohorts start further along, and every cohort reaches the last column.
+    stepped = known[:, columns.argmax()].all() or (np.diff(first_known) > 0).all()
+    if not by_tenure and grid.sizes is None and first_known.max() > columns.min() and stepped:
         matches = numbers is not None and (numbers <= first_known).all()
         joined = numbers if numbers is not None and matches else first_known
         return Timing(columns - joined[:, None], joined - joined.min())

@@ -102,6 +102,8 @@ def last_day(engine: Engine, rows: str, columns: Columns, last_start: int) -> in
     events = ["start_cell", *(f"{r}_cell" for r in ("cancelled", "period_start") if r in columns)]
     if not columns.layout.marks and "end" not in columns:
         events = events[:1]  # A cancellation date is then the end, which may be scheduled.
+    if columns.layout.marks and "trial" in columns.layout.words["unpaid"]:
+        events.append("start_day")  # Trials have a status of their own, so these are over.
     events.append(f"CASE WHEN {ended} THEN end_day END")
     each = " UNION ALL ".join(f"SELECT {_real(f'({day})')} AS day FROM {rows}" for day in events)
     days = engine.arrays(f"""

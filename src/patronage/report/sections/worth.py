@@ -21,7 +21,8 @@ def finding(facts: Facts) -> Finding | None:
     if summary["clv"] is None:
         return Finding("Value", "The data has no amounts, so this report counts purchases.")
     if summary.get("clv_low") is None:
-        answer = f"That is {money(summary['clv'] / summary['customers'])} each, on average."
+        each = summary["clv"] / summary.get("customers", summary["active_customers"])
+        answer = f"That is {money(each)} each, on average."
     else:
         answer = (
             f"The value lies between {money(summary['clv_low'])} and {money(summary['clv_high'])}, "
