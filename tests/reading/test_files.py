@@ -45,6 +45,7 @@ WAYS = {
     "windows": lambda: "\ufeff" + spelt(lineterminator="\r\n"),
     "old mac": lambda: spelt(lineterminator="\r"),
     "title": lambda: "Sales report\nExported:,2024-03-01\n\n" + clean_log(),
+    "two headers": lambda: "Details,,Values\n" + clean_log(),
     "excel's hint": lambda: "sep=;\n" + spelt(delimiter=";"),
     "empty rows": lambda: clean_log().replace("\nc7@", "\n,,\n\nc7@") + ",,\n",
     "totals row": lambda: clean_log() + "Total,,12345.67\n",

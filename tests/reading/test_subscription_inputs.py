@@ -153,10 +153,11 @@ def test_an_export_equals_its_clean_equivalent(saved, engine, export):
     assert data.rows_read - sum(n.rows for n in data.notes if n.left_out) == len(subscribers())
 
 
-def test_the_dates_show_the_period(saved):
-    rows = [row[:3] for row in subscribers() if row[3] == "year"]
-    data = pt.read_subscriptions(saved(table("email,start,end", rows)))
-    assert "yearly" in notes_of(data)["period_inferred"].message
+def test_the_dates_show_the_period(saved, engine):
+    rows = [(*row[:3], row[4]) for row in subscribers()]
+    data = pt.read_subscriptions(saved(table("email,start,end,price", rows)), engine=engine)
+    assert rows_of(data) == subscribers()
+    assert "monthly or yearly" in notes_of(data)["period_inferred"].message
 
 
 def test_returns_switches_and_scheduled_ends(saved, engine):
@@ -219,6 +220,7 @@ TABLES = {
     "blank corner": lambda: (
         "Retention\n\n" + table(f",{periods('Y')}", triangle(lambda n: f"{n:,}"))
     ),
+    "size by any name": lambda: table(f"cohort,Signed up,{periods('', range(1, 7))}", triangle()),
     "zeros to come": lambda: table(f"cohort,{periods()}", triangle(pad=0)),
     "from 1": lambda: table(f"cohort,{periods('Year ', range(1, 8))}", triangle()),
     "size and percent": lambda: table(
@@ -242,10 +244,7 @@ def assert_is_the_papers_table(data):
 
 @pytest.mark.parametrize("layout", TABLES)
 def test_cohort_tables(saved, layout):
-    text = TABLES[layout]()
-    assert_is_the_papers_table(
-        pt.read_subscriptions(saved(text), **({"decimal": "point"} if '"' in text else {}))
-    )
+    assert_is_the_papers_table(pt.read_subscriptions(saved(TABLES[layout]())))
 
 
 def test_a_triangle_in_a_workbook(tmp_path):

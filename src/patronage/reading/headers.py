@@ -126,6 +126,9 @@ def header_position(rows: Sequence[Sequence[str]]) -> int:
     width = usual[len(usual) // 2]
     for position, row in enumerate(top):
         names = set(filter(None, row))
+        below = top[position + 1] if position + 1 < len(top) else []
+        if len(set(filter(None, below))) > len(names) and not re.search("[0-9]", "".join(below)):
+            continue  # Names for groups of columns, over the columns' own.
         # One name may be missing, over an index or in the corner of a triangle.
         if len(names) >= max(width - 1, 2) and reach[position] >= width and not _is_detail(row):
             return position

@@ -123,6 +123,8 @@ def divisors(
         mark = (
             "." if exact and not decimal and re.fullmatch(r"-?9+\.999", row["shape"]) else settled
         )
+        if shape.doubtful and not mark and cells.wanted.counts:
+            mark = "," if "." in row["shape"] else "."
         if shape.doubtful and not mark:
             refuse(
                 row,

@@ -35,6 +35,8 @@ class Wanted:
     """Whether to give each day role a `ROLE_moment`: the seconds into the day."""
     totals: bool = False
     """Whether rows of totals are data."""
+    counts: bool = False
+    """Whether the numbers count people, so that 1.234 is taken for thousands if nothing says."""
 
     @property
     def columns(self) -> dict[str, str]:

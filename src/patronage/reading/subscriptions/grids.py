@@ -85,10 +85,17 @@ def grid_shape(source: Source, keep: list[str]) -> Shape | None:
     periods = [name for name in header[1:] if _PERIOD_HEADER.fullmatch(name)]
     if len(periods) >= 2 and len(periods) >= len(header) - 4:
         size = find("size", *periods)
-        labels = (name for name in header if name not in (segment, size, *periods))
-        return Shape(
-            find("cohort", size, *periods) or next(labels, None), None, periods, size, segment
-        )
+        before = header[: header.index(periods[-1])]
+        others = [name for name in before if name not in (segment, size, *periods)]
+        cohort = find("cohort", size, *periods) or next(iter(others), None)
+        # Figures between the cohort and its counts can only be its size.
+        unknown = [name for name in others if name != cohort and _holds_figures(source, name)]
+        if len(unknown) > (not size):
+            raise InputError(
+                f"{source.name}: cannot tell what the column {unknown[-1]!r} holds. Name it as a "
+                "period, or as size; or remove it."
+            )
+        return Shape(cohort, None, periods, size or next(iter(unknown), None), segment)
     sizes = matching(header, "size|cohort size")
     cohort = find("cohort", *sizes)
     period = find("period", cohort)
@@ -96,11 +103,14 @@ def grid_shape(source: Source, keep: list[str]) -> Shape | None:
     if cohort and period and active:
         return Shape(cohort, period, [active], next(iter(sizes), None), segment)
     curves = [active] if active else [name for name in header if name not in (period, segment)]
-    numeric = all(
-        re.fullmatch(r"[\d\s.,'%]*", c) for name in curves for c in source.sample[name][:3]
-    )
+    numeric = all(_holds_figures(source, name) for name in curves)
     is_curve = period and period == header[0] and period.lower() != "date" and numeric and curves
     return Shape(None, period, curves, None, segment) if is_curve else None
+
+
+def _holds_figures(source: Source, name: str) -> bool:
+    cells = list(filter(None, source.sample[name]))[:3]
+    return bool(cells) and all(re.fullmatch(r"[\d\s.,'%eE+]+", cell) for cell in cells)
 
 
 def read_grids(source: Source, shape: Shape) -> Grids:
@@ -112,6 +122,7 @@ def read_grids(source: Source, shape: Shape) -> Grids:
         {},
         numbers | ({"size": shape.size} if shape.size else {}),
         totals=bool(shape.cohort),
+        counts=True,
     )
     cells = read_cells(source, wanted)
     most = MAX_CELLS // len(numbers)
