@@ -51,6 +51,7 @@ def score(path: Path, cutoff: str, days: int, model: str) -> dict[str, float]:
     by_month = came.groupby(came["date"].dt.strftime("%Y-%m"))["amount"].sum()
     reach = np.log(result.summary.get("revenue_high", np.nan) / expected.sum())
     return {
+        "signed": np.log(expected.sum() / total),
         "total": abs(expected.sum() / total - 1),
         "monthly": months.sub(by_month, fill_value=0).abs().sum() / total,
         "rmse": np.sqrt(((expected - paid) ** 2).mean()),

@@ -20,8 +20,8 @@ from patronage.models.bg_nbd import MBG_CNBD_K
 from patronage.models.pareto_nbd import PARETO_NBD
 
 VIEWS = ("pareto_nbd", "mbg_cnbd_k", "recent_pace", "longer_pace", "anniversary")
-TYPICAL_DROPOUT = (0.5, 365.0)
-"""Shape and scale in days: 71% of new customers remain after a year, and 41% after five."""
+TYPICAL_DROPOUT = (1.0, 2500.0)
+"""Shape and scale in days: of settled buying, 87% remains after a year and 58% after five."""
 PULL = 2 / 3
 """A log tells who is fading, but hardly how fast all will: lean this far on what is typical."""
 REGULAR_SHARE = 0.5

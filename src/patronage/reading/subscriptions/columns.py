@@ -73,7 +73,7 @@ def _flag(source: Source, layout: Layout, given: Mapping[str, str | None]) -> di
         for names in layout.columns.get(role, ()):
             for name in matching(source.header, names):
                 cells = set(source.sample[name])
-                if all(re.fullmatch(r"[01](\.0)?|\D*", cell) for cell in cells):
+                if any(cells) and all(re.fullmatch(r"[01](\.0)?|\D*", cell) for cell in cells):
                     return {} if role == "status" and "status" in given else {role: name}
     return {}
 

@@ -125,6 +125,9 @@ def read_grids(source: Source, shape: Shape) -> Grids:
         counts=True,
     )
     cells = read_cells(source, wanted)
+    if shape.cohort:
+        counted = " OR ".join(f"{role} IS NOT NULL" for role in numbers)
+        cells.refuse(f"cohort IS NULL AND ({counted})", "cohort", "is blank. Name each cohort.")
     most = MAX_CELLS // len(numbers)
     rows = source.engine.fetch(f"SELECT {', '.join(wanted.columns)} FROM {cells.sql} LIMIT {most}")
     cells.drop()
