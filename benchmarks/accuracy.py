@@ -1,15 +1,16 @@
 """How far auto's gain carries to a log that its constants were not chosen on.
 
-    python benchmarks/accuracy.py CASES.csv DATA_FOLDER
+    python benchmarks/accuracy.py DATA_FOLDER CASES.csv...
 
-Each row of CASES has a `log` (a Parquet file's name in the folder), a `cutoff` and `days` ahead.
-Every constant below is tried at each of its values. For each log, the values that did best on the
-other logs are then used together. All scores are relative to Pareto/NBD with Gamma-Gamma.
+Each case has a `log` (a Parquet file's name in the folder), a `cutoff` and `days` ahead. Every
+constant below is tried at each of its values. For each log, the values that did best on the other
+logs are then used together. Each file of cases gets its own line. All scores are relative to Pareto/NBD with Gamma-Gamma.
 """
 
 import sys
 from contextlib import ExitStack
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,13 +21,13 @@ import patronage as pt
 from patronage.forecasting.auto.smoother import Sizes
 
 CONSTANTS = {
-    "auto.buying.PULL": (0.0, 1 / 3, 2 / 3, 1.0),
-    "auto.buying.REGULAR_SHARE": (0.0, 0.25, 0.5, 0.75),
-    "auto.buying.TYPICAL_DROPOUT": ((0.25, 365.0), (0.5, 365.0), (0.8, 365.0)),
+    "auto.buying.PULL": (1 / 3, 2 / 3, 1.0),
+    "auto.buying.REGULAR_SHARE": (0.0, 0.5, 1.0),
+    "auto.buying.TYPICAL_DROPOUT": ((0.5, 365.0), (1.0, 2500.0), (1.0, 8000.0)),
     "auto.seasons.TYPICAL": tuple(Sizes(size, 0.1, 0.05) for size in (0.1, 0.25, 0.5)),
-    "auto.spending.DRIFT_SD": (0.001, 0.04, 0.08, 0.16),
+    "auto.spending.DRIFT_SD": (0.001, 0.08, 0.16),
     "auto.spending.OUTLIER": (5.0, 15.0, 1e6),
-    "auto.blend.PRIOR_PURCHASES": (50.0, 1000.0, 1e7),
+    "auto.blend.PRIOR_PURCHASES": (50.0, 1e7),
 }
 WIDTHS = np.arange(0.5, 1.55, 0.05)
 """Multiples of the total's range, of which the one nearest to holding 80% is chosen."""
@@ -84,23 +85,28 @@ def against(ours: pd.DataFrame, textbook: pd.DataFrame) -> dict[str, float]:
 
 
 def main() -> None:
-    cases = pd.read_csv(sys.argv[1])
-    cases["path"] = [Path(sys.argv[2], f"{log}.parquet") for log in cases["log"]]
+    files = [pd.read_csv(file).assign(file=Path(file).stem) for file in sys.argv[2:]]
+    cases = pd.concat(files, ignore_index=True)
+    cases["path"] = [Path(sys.argv[1], f"{log}.parquet") for log in cases["log"]]
     textbook = run(cases, "pareto-nbd")
 
     def show(name: str, scores: pd.DataFrame) -> None:
-        figures = against(scores, textbook).items()
-        print(f"{name:<70}", *(f"{key} {value:.3f}" for key, value in figures), flush=True)
+        for file, own in scores.groupby(cases["file"]):
+            figures = (f"{key} {value:.3f}" for key, value in against(own, textbook).items())
+            print(f"{name}, {file}:", *figures, flush=True)
 
     def loss(scores: pd.DataFrame) -> float:
         found = against(scores, textbook)
         return found["total"] + found["monthly"] + 5 * (found["rmse"] - found["top"])
 
-    show("as shipped", run(cases))
+    shipped = run(cases)
+    show("as shipped", shipped)
     tried: dict[str, dict[object, pd.DataFrame]] = {name: {} for name in CONSTANTS}
     for name, values in CONSTANTS.items():
         for value in values:
-            tried[name][value] = run(cases, **{name: value})
+            home, _, constant = f"patronage.forecasting.{name}".rpartition(".")
+            unchanged = value == getattr(import_module(home), constant)
+            tried[name][value] = shipped if unchanged else run(cases, **{name: value})
             show(f"{name} = {value}", tried[name][value])
     left_out = []
     for log, own in cases.groupby("log"):

@@ -13,11 +13,12 @@ import patronage as pt
 from patronage.backtesting import paper_tables
 from patronage.backtesting.entrants import Entrant, enter_model
 from patronage.backtesting.heuristics import Heuristics
-from patronage.backtesting.holdout import hold_out, keep_ledger
+from patronage.backtesting.holdout import hold_out
 from patronage.backtesting.scores import Card, relative_error
 from patronage.forecasting.plan import Plan
 from patronage.models import gamma_gamma
 from patronage.settings import Settings
+from patronage.summaries.orders import with_ledger
 
 PAPER_B = paper_rows("paper_b")
 
@@ -79,7 +80,8 @@ def test_late_joiners_are_counted_apart(engine):
 def held_out(source, cutoff, horizon, engine="duckdb"):
     orders = pt.read_orders(source, engine=engine)
     plan = Plan(cutoff, Settings.parse(horizon))
-    return orders, hold_out(orders, keep_ledger(orders, plan.end), plan, "month")
+    with with_ledger(orders, plan.end) as linked:
+        return orders, hold_out(linked, plan, "month")
 
 
 def later(holdout):

@@ -12,7 +12,6 @@ from patronage.dates import day_number
 from patronage.forecasting.plan import Plan
 from patronage.reading.log import Orders
 from patronage.summaries.orders import calendar, summarise_orders
-from patronage.summaries.queries import purchase_days
 from patronage.summaries.summary import Summary
 
 
@@ -51,19 +50,8 @@ class Holdout:
         return self.past.purchase
 
 
-def keep_ledger(orders: Orders, until: date) -> str:
-    """Each customer's days, with the `previous` day of a purchase. All cut-offs share it."""
-    previous = "lag(day) OVER (PARTITION BY customer_id, bought ORDER BY day)"
-    return orders.engine.per_customer(
-        orders.table,
-        lambda part: (
-            f"SELECT customer_id, day, amount, bought, {previous} AS previous "
-            f"FROM ({purchase_days(orders, part, until)}) AS days"
-        ),
-    )
-
-
-def hold_out(orders: Orders, ledger: str, plan: Plan, period: str) -> Holdout:
+def hold_out(orders: Orders, plan: Plan, period: str) -> Holdout:
+    """`orders` must come from `with_ledger`."""
     engine, past = orders.engine, summarise_orders(orders, plan.start, period=period)
     ahead = plan.on_clock(plan.horizon, period, discrete=True)
     days = _days(orders.first_day, plan, period)
@@ -71,7 +59,7 @@ def hold_out(orders: Orders, ledger: str, plan: Plan, period: str) -> Holdout:
     dated = engine.upload(pa.table(days))
     rows = f"""(
         SELECT *, bought AND coalesce(previous < period_start, TRUE) AS opens_period
-        FROM {ledger} JOIN {dated} USING (day)) AS days"""
+        FROM {orders.ledger} JOIN {dated} USING (day)) AS days"""
 
     def flows(prefix: str, when: str) -> str:
         return f"""count(CASE WHEN {when} AND bought THEN 1 END) AS {prefix}purchases,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from patronage.backtesting import spend_checks
 from patronage.backtesting.entrants import enter_model
 from patronage.backtesting.heuristics import Heuristics
-from patronage.backtesting.holdout import Holdout, hold_out, keep_ledger
+from patronage.backtesting.holdout import Holdout, hold_out
 from patronage.backtesting.schedule import Schedule
 from patronage.backtesting.scores import Card, Row
 from patronage.errors import FitError, InputError
@@ -16,7 +16,7 @@ from patronage.models import PURCHASE_MODELS
 from patronage.progress import step
 from patronage.reading.log import Orders
 from patronage.settings import Settings
-from patronage.summaries.orders import forget, summarise_orders
+from patronage.summaries.orders import forget, summarise_orders, with_ledger
 
 
 @dataclass
@@ -49,11 +49,10 @@ class Study:
 
     def run(self) -> list[Round]:
         """Raises the first model's reason if no model can be fitted at any cut-off."""
-        ledger = keep_ledger(self.orders, self.schedule.end)
-        try:
-            rounds = [self._round(ledger, plan) for plan in self._plans()]
-        finally:
-            self.orders.engine.drop(ledger)
+        with with_ledger(self.orders, self.schedule.end) as orders:
+            longest_first = list(self._plans())[::-1]
+            play = replace(self, orders=orders)._round
+            rounds = orders.engine.side_by_side(play, longest_first)[::-1]
         if all(len(each.problems) == len(self.recipes) for each in rounds):
             reason = next(iter(rounds[-1].problems.values()))
             raise FitError(
@@ -76,11 +75,10 @@ class Study:
         yield from (Plan(cutoff, horizon_only) for cutoff in earlier)
         yield Plan(latest, self.value_settings)
 
-    def _round(self, ledger: str, plan: Plan) -> Round:
+    def _round(self, plan: Plan) -> Round:
         step(f"Backtesting from {plan.start}")
         orders, latest = self.orders, plan.start == self.schedule.cutoffs[-1]
-        shared = any(day == plan.start for day, *_ in orders.summaries)
-        found = Round(hold_out(orders, ledger, plan, self.period))
+        found = Round(hold_out(orders, plan, self.period))
         named = [PURCHASE_MODELS.get(recipe.model) for recipe in self.recipes]
         if any(model and model.needs_gaps for model in named):
             summarise_orders(orders, plan.start, gaps=True)  # Serves the other models too.
@@ -94,8 +92,7 @@ class Study:
         if latest and orders.has_amounts:
             self._check_spend(found, clocks)
         orders.engine.drop(found.holdout.table)
-        if not shared:
-            forget(orders, plan.start)
+        forget(orders, plan.start)
         return found
 
     def _judge(self, recipe: Recipe, holdout: Holdout, detailed: bool) -> Card:

@@ -1,5 +1,6 @@
 """The command line: a thin layer of options over the library, one module per command."""
 
+import gc
 import logging
 import os
 import sys
@@ -54,6 +55,7 @@ def app() -> None:
 def main() -> None:
     # Batches are already spread over the cores, where BLAS's own threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
     LOGGER.setLevel(logging.INFO)
     LOGGER.addHandler(_Progress())
     try:
@@ -61,3 +63,5 @@ def main() -> None:
     except (PatronageError, OSError) as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares the exit a last search for garbage.

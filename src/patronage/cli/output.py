@@ -1,7 +1,9 @@
 """Run a job, then save and show its result."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -44,6 +46,8 @@ def run(job: Callable[..., "Result"], *sources: Any, **settings: Any) -> None:
         settings = given(settings)
     if out:
         check_destination(out)
+    if sources:  # This slow import then overlaps the reading, which needs no Python.
+        Thread(target=import_module, args=["scipy.optimize"]).start()
     result = job(*sources, **with_engine(settings))
     kind, as_of = result.summary["kind"], result.summary.get("as_of")
     parts = [kind] * (kind not in ("value", "subscriptions")) + [as_of] * bool(as_of)

@@ -10,7 +10,7 @@ import numpy as np
 
 from patronage.arrays import Array
 from patronage.backtesting.findings import Findings
-from patronage.contracts.calibration import NAMES, RULES, TITLES, everyone_alike, single_rate
+from patronage.contracts.calibration import RULES, TITLES, everyone_alike, single_rate
 from patronage.contracts.fit import MODEL_NAMES, Curve, SubscriptionFit
 from patronage.contracts.projection import Projection
 from patronage.contracts.rows import cells_of
@@ -218,16 +218,20 @@ def _mean_errors(rows: Sequence[dict[str, Any]], method: str) -> dict[str, Any]:
 
 def _verdict(errors: dict[str, dict[str, Any]], rows: Sequence[dict[str, Any]]) -> Iterator[str]:
     def miss(method: str) -> str:
-        return f"{TITLES[method]} by {errors[method]['total_error']:.1%}"
+        return f"{errors[method]['total_error']:.1%}"
 
     judged, best = next(iter(errors)), min(errors, key=lambda m: errors[m]["total_error"])
     done = [row for row in rows if not row["problem"]]
-    others = ", ".join(miss(m) for m in errors if m in RULES and m != judged)
+    tests, several = counted(len(done), "test"), len(done) > 1
+    rules = " and ".join(f"{miss(m)} for {TITLES[m]}" for m in errors if m in RULES and m != judged)
     yield (
-        f"Over {counted(len(done), 'cut-off')}, revenue from existing subscribers was missed on "
-        f"average: {miss(judged)}, {others}."
+        f"In {tests} on the past, {TITLES[judged]} missed the revenue from existing subscribers by "
+        f"{miss(judged)}{' on average' * several}{f', against {rules}' * bool(rules)}."
     )
-    lost = " A rule of thumb beat the models here, so trust their long-run value less."
-    yield f"Closest was {TITLES[best]}." + lost * (best not in (*NAMES, "auto"))
+    if best in RULES:
+        yield f"A rule of thumb, {TITLES[best]}, came closest, so trust the long-run value less."
+    elif errors[best]["total_error"] < errors[judged]["total_error"] - 0.001:
+        yield f"Closest was {TITLES[best]}, off by {miss(best)}."
     held = sum(row["revenue_low"] <= row["actual_revenue"] <= row["revenue_high"] for row in done)
-    yield f"The range of {TITLES[judged]} held at {held} of {counted(len(done), 'cut-off')}."
+    once = "What came lay " + ("within" if held else "outside") + " the range given for it."
+    yield f"The range held in {held} of {tests}." if several else once

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from threading import Event, Thread
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -25,10 +25,12 @@ from patronage.progress import step
 if TYPE_CHECKING:
     from patronage.engines.duck import DuckDB
 
+S = TypeVar("S")
+T = TypeVar("T")
 Scorer = Callable[[Batch], tuple[Batch, Array]]
 """Takes a batch of rows. Gives new float columns for them, and totals to add up over batches."""
 
-BATCH_ROWS = 65_536
+BATCH_ROWS = 32_768
 HEARTBEAT_SECONDS = 10.0
 _TABLE_NUMBERS = count()
 _PROCESS = os.urandom(4).hex()  # Several programs may share one Spark session.
@@ -37,6 +39,8 @@ _PROCESS = os.urandom(4).hex()  # Several programs may share one Spark session.
 class Engine(ABC):
     scratch: Path
     """A private folder for temporary files, which goes when the engine does."""
+    keeps_order = False
+    """Whether the rows of `per_customer` stay in order of id through `score` and plain selects."""
 
     @property
     @abstractmethod
@@ -76,10 +80,11 @@ class Engine(ABC):
         """Like `keep`, laid out for `per_customer`. The result has a `customer_id` column."""
 
     @abstractmethod
-    def per_customer(self, table: str, query: Callable[[str], str]) -> str:
+    def per_customer(self, table: str, query: Callable[[str], str], again: bool = False) -> str:
         """Store the result of `query(table)`, which never mixes different customers' rows.
 
-        `table` comes from `keep_by_customer`. The engine may run the query on slices of it.
+        `table` comes from `keep_by_customer`, or from here with `again`. The engine may run the
+        query on slices of it.
         """
 
     @abstractmethod
@@ -111,6 +116,10 @@ class Engine(ABC):
         if not (session := running_session()):
             raise PatronageError("No Spark session is running. Start one, or pt.Spark(), first.")
         return to_frame(session, self.fetch(sql))
+
+    def side_by_side(self, work: Callable[[S], T], items: Sequence[S]) -> list[T]:
+        """`work` on each item, at once where that keeps the engine busier."""
+        return list(map(work, items))
 
     def _share_done(self) -> float | None:
         """How far the running operation has come, if the engine can tell."""

@@ -1,11 +1,12 @@
 """The default engine: DuckDB, embedded in this process."""
 
 import re
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -13,7 +14,7 @@ import pyarrow as pa
 
 from patronage.arrays import Array, Batch
 from patronage.engines import is_spark_frame
-from patronage.engines.base import BATCH_ROWS, Columns, Engine, Scorer, with_columns
+from patronage.engines.base import BATCH_ROWS, Columns, Engine, S, Scorer, T, with_columns
 from patronage.engines.csv_text import harmless
 from patronage.engines.limits import (
     MIB,
@@ -26,8 +27,6 @@ from patronage.engines.limits import (
 from patronage.engines.scratch import private_folder
 from patronage.errors import InputError, PatronageError
 
-T = TypeVar("T")
-
 # Grouping a slice of the customers at a time is faster than one large hash table, and
 # needs half the memory.
 SLICES = 16
@@ -38,6 +37,7 @@ ROWS_PER_SLICE = 2_000_000
 PYTHON_MEMORY = 200 * MIB
 BUFFER_SHARE = 0.6
 MEMORY_PER_THREAD = 400 * MIB
+ROOMY = 6000 * MIB
 
 SPARK_SPELLINGS = """
 CREATE MACRO unix_date(day) AS CAST(day - DATE '1970-01-01' AS INT);
@@ -78,6 +78,8 @@ class DuckDB(Engine):
     system's place for temporary files.
     """
 
+    keeps_order = True
+
     def __init__(
         self,
         memory_limit: int | str | None = None,
@@ -85,7 +87,8 @@ class DuckDB(Engine):
         scratch: str | Path | None = None,
     ) -> None:
         self.scratch = private_folder(scratch, owner=self)
-        self.connection = connect(temp_directory=str(self.scratch / "spill"))
+        self._lane = threading.local()
+        self._connection = connect(temp_directory=str(self.scratch / "spill"))
         available, cores = self.connection.execute(
             "SELECT current_setting('memory_limit'), current_setting('threads')"
         ).fetchall()[0]
@@ -99,6 +102,13 @@ class DuckDB(Engine):
             SET memory_limit = '{self._buffers}B'; SET threads = {self.threads};
             SET enable_progress_bar = true""")
         self._slices_done: float | None = None
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """Each lane of `side_by_side` has its own."""
+        if getattr(self._lane, "stop", None) and self._lane.stop.is_set():
+            raise KeyboardInterrupt
+        return getattr(self._lane, "connection", self._connection)
 
     @property
     def local(self) -> "DuckDB":
@@ -134,7 +144,7 @@ class DuckDB(Engine):
         slice_number = f"CAST(hash(customer_id) % {SLICES} AS UTINYINT)"
         return self.keep(f"SELECT *, {slice_number} AS slice FROM ({sql})")
 
-    def per_customer(self, table: str, query: Callable[[str], str]) -> str:
+    def per_customer(self, table: str, query: Callable[[str], str], again: bool = False) -> str:
         rows = self.row(f"SELECT count(*) AS n FROM {table}")["n"]
         width, parts = max(1, SLICES * ROWS_PER_SLICE // max(rows, 1)), self.new_name()
         with self._working():
@@ -142,8 +152,11 @@ class DuckDB(Engine):
                 self._slices_done = low / SLICES
                 part = f"(SELECT * FROM {table} WHERE slice BETWEEN {low} AND {low + width - 1})"
                 store = f"INSERT INTO {parts}" if low else f"CREATE TABLE {parts} AS"
-                self.connection.execute(f"{store} {query(part)}")
+                marked = f"SELECT *{f', {low} AS slice' * again} FROM ({query(part)})"
+                self.connection.execute(f"{store} {marked}")
         self._slices_done = None
+        if again:
+            return parts
         # A fixed order makes every later floating-point sum repeatable.
         ordered = self.keep(f"SELECT * FROM {parts} ORDER BY customer_id")
         self.drop(parts)
@@ -184,6 +197,23 @@ class DuckDB(Engine):
     def close(self) -> None:
         self.connection.close()
         super().close()
+
+    def side_by_side(self, work: Callable[[S], T], items: Sequence[S]) -> list[T]:
+        """One lane's Python then runs beside the other's SQL. That takes memory to spare."""
+        if len(items) < 2 or self.threads < 2 or self.memory_limit < ROOMY:
+            return super().side_by_side(work, items)
+        stop = threading.Event()
+
+        def in_lane(item: S) -> T:
+            with self._connection.cursor() as self._lane.connection:
+                self._lane.stop = stop
+                return work(item)
+
+        with ThreadPoolExecutor(2) as pool:
+            try:
+                return list(pool.map(in_lane, items))
+            finally:
+                stop.set()
 
     def _each_batch(self, sql: str, work: Callable[[pa.RecordBatch], T]) -> Iterator[T]:
         """Results in order. NumPy releases the GIL, so threads use every core."""

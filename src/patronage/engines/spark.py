@@ -123,7 +123,7 @@ class Spark(Engine):
         # The one shuffle of the orders: grouping and joining by customer need no other.
         return self._store(self.frame(sql).repartition("customer_id"))
 
-    def per_customer(self, table: str, query: Query) -> str:
+    def per_customer(self, table: str, query: Query, again: bool = False) -> str:
         return self.keep(query(table))
 
     def score(self, sql: str, scorer: Scorer, adds: Sequence[str]) -> tuple[str, Array]:

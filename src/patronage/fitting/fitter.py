@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from patronage.arrays import Array, Batch
 from patronage.errors import FitError
@@ -107,7 +107,7 @@ class _Search:
                 raise StopIteration
 
         if at(start).newton_step()[1] >= tolerance:
-            start = minimize(
+            start = scipy.optimize.minimize(
                 lambda theta: -at(theta).value,
                 start,
                 jac=lambda theta: -at(theta).gradient,

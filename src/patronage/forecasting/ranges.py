@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 from scipy.special import ndtri
 
 from patronage.arrays import Array, Batch, Numbers
@@ -55,9 +55,12 @@ class Spread:
         tail = (1 - level) / 2
         low = exceeded(1 - tail)
         high = exceeded(np.where(low > 0, tail, 2 * tail))
+        below = above = expected  # A range always takes in the forecast itself.
+        if price:
+            below, above = (end(expected / price) * price for end in (np.floor, np.ceil))
         return {
-            "revenue_low": np.minimum(low, expected),
-            "revenue_high": np.maximum(high, expected),
+            "revenue_low": np.minimum(low, below),
+            "revenue_high": np.maximum(high, np.where(high > 0, above, expected)),
             "revenue_variance": expected * (expected / chance) * (1 + variance - chance),
         }
 
@@ -113,7 +116,9 @@ def fit_scatter(
     weight = np.sqrt(np.minimum(if_any, 5))
     prior = np.sqrt(PRIOR_BUYERS / 5) * np.eye(len(Spread.scatter))
     design = np.vstack([_terms(if_any, past_purchases[bought]) * weight[:, None], prior])
-    scatter = nnls(design, np.append((ratio - 1) ** 2 * weight, prior @ Spread.scatter))[0]
+    scatter = scipy.optimize.nnls(
+        design, np.append((ratio - 1) ** 2 * weight, prior @ Spread.scatter)
+    )[0]
 
     # Outcomes are only roughly gamma, so stretch until regular buyers' ranges would have held.
     regular = forecast["expected_purchases"] >= 1

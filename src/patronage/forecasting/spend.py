@@ -69,6 +69,13 @@ class Spend:
 
 def fit_spend(summary: Summary, table: str, covariates: Covariates, among: str = "TRUE") -> Spend:
     """Fit to the repeat buyers in `table` who meet the SQL condition `among`."""
+    if (table, among) not in summary.spend_fits:
+        summary.spend_fits[table, among] = _fit(summary, table, covariates, among)
+    spend: Spend = summary.spend_fits[table, among]
+    return spend
+
+
+def _fit(summary: Summary, table: str, covariates: Covariates, among: str) -> Spend:
     engine = summary.engine
     ceiling, outliers = ordinary_ceiling(engine, summary.table, "spend")
     spenders = f"{table} WHERE x > 0 AND spend > 0 AND spend <= {number(ceiling)} AND {among}"

@@ -38,5 +38,7 @@ class Orders:
     traits: tuple[str, ...] = ()
     """Further columns that were kept, to group customers by or to use as covariates."""
     count_free_orders: bool = False
+    ledger: str | None = field(default=None, repr=False)
+    """The rows of `queries.linked_days`, where many summaries make them worth keeping."""
     summaries: dict[Any, Any] = field(default_factory=dict, repr=False, init=False)
     """Summaries already made, which several models then share."""

@@ -14,6 +14,9 @@ from patronage.report.marks import Spec
 MOST_CELLS = 60
 """Along each side. A finer grid looks the same and only makes the page larger."""
 SHORTEST_LABELLED = 0.2
+LABEL_PLACES = np.array([0.5, 0.65, 0.35, 0.8, 0.2])
+"""Along a line, in order of preference."""
+LABEL_ROOM = 0.07
 ROUND = np.array([1, 1.5, 2, 3, 4, 5, 6, 8, 10])
 
 
@@ -52,12 +55,16 @@ def trace(x: Array, y: Array, z: Array, levels: dict[float, str]) -> Iterator[Ro
             outline = {"xs": path[:, 0].tolist(), "ys": path[:, 1].tolist()}
             yield {"band": band, "shade": shade / len(levels), "part": number} | outline
 
+    taken = [np.array([9.0, 9.0])]
     for level, words in levels.items():
         line = max(contours.lines(level), key=len, default=np.zeros((1, 2)))
         along = np.hypot(*np.diff(line, axis=0).T).cumsum()
         if len(along) and along[-1] > SHORTEST_LABELLED:
-            at = line[np.searchsorted(along, along[-1] / 2)].round(3)
-            yield {"x": float(at[0]), "y": float(at[1]), "label": words}
+            spots = line[np.searchsorted(along, along[-1] * LABEL_PLACES)].round(3)
+            apart = np.linalg.norm((spots[:, None] - taken) * [0.6, 1], axis=2).min(axis=1)
+            for at in spots[(apart > LABEL_ROOM) & (np.abs(spots - 0.5) < 0.46).all(axis=1)][:1]:
+                taken.append(at)
+                yield {"x": float(at[0]), "y": float(at[1]), "label": words}
 
 
 def layers(x_title: str, y_title: str, measure: str) -> list[Spec]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 SMALLEST_GROUP = 10
 EMAIL = re.compile(r"[\w.+%'-]{1,64}@[\w-]+(\.[\w-]+)*")
+OPTION = re.compile(r"--[a-z-]+")
 HIDDEN = "(hidden)"
 
 
@@ -47,6 +48,12 @@ class Facts:
         """Rows named by the user's data, less those whose name could be one person's."""
         return [row for row in self.rows(table) if self.may_name(row[name], row[size])]
 
+    def cohorts(self, table: str) -> list[Row]:
+        """Less the stragglers, whose figures would say nothing but stand out in a chart."""
+        rows = self.rows(table)
+        largest = max((row["customers"] for row in rows), default=0)
+        return [row for row in rows if row["customers"] >= min(SMALLEST_GROUP, largest / 20)]
+
     def may_name(self, name: str | None, customers: float) -> bool:
         return self.named or (customers >= SMALLEST_GROUP and not EMAIL.search(name or ""))
 
@@ -57,7 +64,8 @@ class Facts:
             if source := self.summary.get("input", {}).get("source"):
                 text = re.sub(rf"(?<!\w){re.escape(source)}(?!\w)", "the data", text)
             text = EMAIL.sub(HIDDEN, text)
-        return spell_dates(text).replace("`", "")
+        unbroken = OPTION.sub(lambda name: name[0].replace("-", "\N{NON-BREAKING HYPHEN}"), text)
+        return spell_dates(unbroken).replace("`", "")
 
     def why_not(self, table: str) -> str:
         """Why the data cannot support a table, or nothing if it can."""

@@ -1,6 +1,8 @@
 """Summarise an order log as it stood on a given day, and account for its rows."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -37,7 +39,7 @@ def summarise_orders(
     """
     as_of, extras = as_of or orders.last_day, extras or {}
     wanted = frozenset([*extras.items(), *["gaps"] * gaps])
-    for (day, clock, holds), made in orders.summaries.items():
+    for (day, clock, holds), made in list(orders.summaries.items()):
         if (day, clock) == (as_of, period) and wanted <= holds:
             return made  # type: ignore[no-any-return]
     _check_end(orders, as_of)
@@ -46,12 +48,16 @@ def summarise_orders(
     periods = period and engine.upload(calendar(orders.first_day, as_of, as_of, period))
 
     def query(part: str) -> str:
-        days = queries.purchase_days(orders, part, as_of, refunds=rows["refunds"] > 0)
+        if orders.ledger:
+            days = f"SELECT * FROM {part} AS ledger WHERE day <= {day_number(as_of)}"
+        else:
+            days = queries.purchase_days(orders, part, as_of, refunds=rows["refunds"] > 0)
+            days = queries.linked_days(days) if gaps else days
         if periods:
             return queries.by_period(days, periods, profit=orders.has_profit)
         return queries.by_day(days, as_of, profit=orders.has_profit, gaps=gaps, extras=extras)
 
-    everyone = engine.per_customer(orders.table, query)
+    everyone = engine.per_customer(orders.ledger or orders.table, query)
     buyers = f"(SELECT * FROM {everyone} WHERE purchases > 0)"
     totals = customer_totals(engine, buyers, profit=orders.has_profit)
     if not totals["customers"]:
@@ -81,9 +87,23 @@ def summarise_orders(
     return summary
 
 
+@contextmanager
+def with_ledger(orders: Orders, until: date) -> Iterator[Orders]:
+    """The same orders, quicker to summarise many times as of `until` or before."""
+    ledger = orders.engine.per_customer(
+        orders.table,
+        lambda part: queries.linked_days(queries.purchase_days(orders, part, until)),
+        again=True,
+    )
+    try:
+        yield replace(orders, ledger=ledger)
+    finally:
+        orders.engine.drop(ledger)
+
+
 def forget(orders: Orders, as_of: date) -> None:
     """Free the summaries made as of that day. They cannot be used afterwards."""
-    for key in [key for key in orders.summaries if key[0] == as_of]:
+    for key in [key for key in list(orders.summaries) if key[0] == as_of]:
         orders.engine.drop(orders.summaries.pop(key).stored)
 
 

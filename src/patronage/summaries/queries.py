@@ -6,6 +6,9 @@ from datetime import date
 from patronage.dates import day_number
 from patronage.reading.log import Orders
 
+LOT = "substr(md5(customer_id), 1, 8) AS lot"
+"""Each customer's place in a fixed shuffle, the same on every engine."""
+
 
 def purchase_days(orders: Orders, rows: str, until: date, *, refunds: bool = True) -> str:
     """A row per customer and day: `customer_id`, `day`, `amount`, `bought`, perhaps `profit`.
@@ -22,18 +25,22 @@ def purchase_days(orders: Orders, rows: str, until: date, *, refunds: bool = Tru
         GROUP BY customer_id, day"""
 
 
+def linked_days(days: str) -> str:
+    """Purchase days, each with the `previous` one."""
+    previous = "lag(day) OVER (PARTITION BY customer_id, bought ORDER BY day)"
+    return f"SELECT *, {previous} AS previous FROM ({days}) AS days"
+
+
 def by_day(days: str, as_of: date, *, profit: bool, gaps: bool, extras: Mapping[str, str]) -> str:
-    """Customers in continuous time, counted in days."""
-    if gaps:
-        previous = "lag(day) OVER (PARTITION BY customer_id, bought ORDER BY day)"
-        days = f"SELECT *, CASE WHEN bought THEN day - {previous} END AS gap FROM ({days}) AS days"
+    """Customers in continuous time, counted in days. `gaps` needs `linked_days`."""
+    litt = "coalesce(sum(CASE WHEN bought THEN ln(day - previous) END), 0)" if gaps else "0e0"
     totals = f"""
         SELECT customer_id, count(*) AS days, count(CASE WHEN bought THEN 1 END) AS purchases,
             min(CASE WHEN bought THEN day END) AS first_day,
             max(CASE WHEN bought THEN day END) AS last_day,
             sum(amount) AS revenue, sum(CASE WHEN bought THEN amount END) AS gross,
             min_by(amount, CASE WHEN bought THEN day END) AS first_amount,
-            {"coalesce(sum(ln(gap)), 0)" if gaps else "0e0"} AS litt
+            {litt} AS litt
             {", sum(profit) AS profit" * profit}
             {"".join(f", {sql} AS {name}" for name, sql in extras.items())}
         FROM ({days}) AS days GROUP BY customer_id"""
@@ -74,7 +81,7 @@ def _finished(totals: str, clock: str, profit: bool, extras: list[str]) -> str:
             {", ".join([*(f"round({name} * scale) / scale AS {name}" for name in money), *extras])}
         FROM (SELECT *, {scale} AS scale FROM ({totals}) AS totals) AS totals"""
     return f"""
-        SELECT *, CASE WHEN x > 0 THEN (gross - first_amount) / x ELSE 0 END AS spend,
+        SELECT *, CASE WHEN x > 0 THEN (gross - first_amount) / x ELSE 0 END AS spend, {LOT},
             CASE WHEN gross > 0 THEN greatest(least(revenue / gross, 1), 0) ELSE 1 END AS kept
         FROM ({rounded}) AS customers"""
 

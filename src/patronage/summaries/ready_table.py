@@ -8,6 +8,7 @@ from patronage.errors import InputError
 from patronage.reading.headers import plain
 from patronage.reading.sources.source import Source
 from patronage.summaries.orders import customer_totals
+from patronage.summaries.queries import LOT
 from patronage.summaries.summary import Summary
 
 NAMES = {
@@ -72,7 +73,7 @@ def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) 
         SELECT customer_id, x, t_x, T, litt, spend, 1e0 AS kept, CAST(x + 1 AS BIGINT) AS purchases,
             CAST({end} - round(T * {days}) AS INT) AS first_day,
             CAST({end} - round((T - t_x) * {days}) AS INT) AS last_day,
-            x * spend AS revenue, x * spend AS gross, {typical} AS first_amount
+            x * spend AS revenue, x * spend AS gross, {typical} AS first_amount, {LOT}
         FROM {typed} ORDER BY customer_id""")
     whole = "x <= t_x AND t_x = floor(t_x) AND T = floor(T)"
     broken = engine.row(f"SELECT count(*) AS n FROM {table} WHERE NOT ({whole})")["n"]

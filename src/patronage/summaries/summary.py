@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from patronage.dates import UNIT_DAYS
 from patronage.engines.base import Engine, number
@@ -19,6 +20,7 @@ class Summary:
     - `revenue` (net), `gross` (of the purchases alone), `first_amount`, and perhaps `profit`;
     - `x`, `t_x`, `T` and `litt` in `unit`s; `spend`, the mean of the x repeat amounts or 0;
     - `kept`, the share of `gross` that was not refunded later;
+    - `lot`, for `sample`;
     - `trait_0`, `trait_1`... from the first order, and any extras that were asked for.
     """
 
@@ -47,6 +49,8 @@ class Summary:
     notes: tuple[Note, ...] = ()
     stored: str = field(default="", repr=False)
     """The engine's table behind `table`."""
+    spend_fits: dict[tuple[str, str], Any] = field(default_factory=dict, repr=False, init=False)
+    """Those already made, which several purchase models then share."""
 
     def times_in(self, unit: str) -> str:
         """SQL for the columns x, t_x, T and litt on another continuous clock."""
@@ -59,7 +63,7 @@ class Summary:
         """A SQL condition that picks about `size` customers, the same ones on every engine."""
         if self.customers <= size:
             return "TRUE"
-        return f"md5(customer_id) < '{int(size / self.customers * 16**8):08x}'"
+        return f"lot < '{int(size / self.customers * 16**8):08x}'"
 
     @property
     def histories(self) -> Table:

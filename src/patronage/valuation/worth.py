@@ -81,11 +81,12 @@ class Valuation:
         if not has_amounts and "discounted_purchases" not in columns:
             columns.append("present_value AS discounted_purchases")
         columns += ["segment"] * bool(segmented)
+        in_order = engine.keeps_order and not self.summary.traits  # Traits come by a join.
         return Table(
             engine,
             f"""SELECT customer_id, date_from_unix_date(first_day) AS first_purchase,
                 date_from_unix_date(last_day) AS last_purchase, {", ".join(columns)}
-            FROM {table} ORDER BY customer_id""",
+            FROM {table} {"" if in_order else "ORDER BY customer_id"}""",
         )
 
     def months(self) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import softmax
 
 from patronage.arrays import Array
@@ -54,7 +54,7 @@ def fit_blend(
     has_anniversaries = span > YEAR + 2 * ANNIVERSARY_SD
     bounds = [(-30, 3)] * 4 + [(-30, 3 if has_anniversaries else -30)]
     start = np.log(PRIOR_WEIGHTS)
-    weights = softmax(minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x)
+    weights = softmax(scipy.optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x)
 
     gain = np.log(weights @ each / each[0]).sum() - bought @ np.log(weights @ totals / totals[0])
     explained = np.exp(-((max(gain / bought.sum(), 0) / CLEAR_GAIN) ** 2))

@@ -165,10 +165,15 @@ class AutoFit(Forecaster):
         # The other views only compare customers, and here there is nobody to compare with.
         textbooks = replace(self.buying, weights=Buying.weights)
         views = textbooks.views(customers, periods.as_of, clock)
-        table = Schedule(textbooks, views, periods.edges, clock).of(views)
         prices = replace(self.spending, season=Spending.season).prices(periods.edges)
         spend = self.spending.per_purchase(customers, periods.as_of) * summary.kept
-        revenue = table.by_period(spend) * prices / size
+        own, pulled = (
+            Schedule(buying, views, periods.edges, clock).of(views).by_period(spend) + 1e-300
+            for buying in (replace(textbooks, doubt=0.0), textbooks)
+        )
+        # The log shows how newcomers fade for as long as it runs. Only later is that in doubt.
+        seen = min(int(np.searchsorted(periods.ahead, self.days_seen)), len(own) - 1)
+        revenue = np.append(own[:seen], pulled[seen:] * own[seen] / pulled[seen]) * prices / size
         values = [revenue @ periods.until(plan.lifetime, rate) for rate in plan.discounts]
         return Newcomer(steps(revenue @ periods.until(ends)), np.concatenate(values))
 

@@ -81,7 +81,8 @@ def day_part(written: str) -> str:
     return f"""CASE WHEN NOT contains({written}, ':') THEN {written}
         WHEN starts_with({written}, '0000-00-00') THEN NULL
         WHEN {written} LIKE '____-__-___%' AND {written}[11] IN (' ', 'T') THEN {written}[:10]
-        WHEN {written} LIKE '%/%/% %:%' AND strlen({word}) BETWEEN 6 AND 10 THEN {word}
+        WHEN ({written} LIKE '%/%/% %:%' OR {written} LIKE '__.__.____ %:%')
+            AND strlen({word}) BETWEEN 6 AND 10 THEN {word}
         ELSE regexp_replace({written}, {literal(f"(?i)[ ,t]*(?:at )?{_TIME}(?:{_ZONE})?")}, ' ')
         END"""
 

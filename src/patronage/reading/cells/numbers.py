@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from patronage.engines.base import Engine
+
 if TYPE_CHECKING:
     from patronage.reading.cells.reader import Cells
 
@@ -65,14 +67,35 @@ def _is_unit(unit: str) -> bool:
     return not unit or bool(signed or _UNIT.fullmatch(unit))
 
 
-def scanned(role: str) -> str:
-    """DuckDB's SQL for what is kept of `ROLE_text`. Plain numbers need no regular expression."""
-    text, plain = f"{role}_text", f"TRY_CAST({role}_text AS DOUBLE)"
+def if_plain(text: str) -> str:
+    """DuckDB's SQL for a number that can be read one way only, and NULL for any other."""
+    plain = f"TRY_CAST({text} AS DOUBLE)"
     certain = f"abs({plain}) < {LARGEST} AND ({text} NOT LIKE '%.___' OR contains({text}, 'e'))"
-    shape = f"translate({text}, '012345678', '999999999')"
-    digits = f"regexp_replace({text}, '[^0-9]+', '', 'g')"
-    return f"""CASE WHEN {certain} THEN NULL ELSE {shape} END AS {role}_shape,
-        CASE WHEN {certain} THEN {plain} ELSE TRY_CAST({digits} AS DOUBLE) END AS {role}_digits"""
+    return f"CASE WHEN {certain} THEN {plain} END"
+
+
+def with_shapes(engine: Engine, rows: str, roles: list[str]) -> str:
+    """`rows` with each role's `ROLE_shape`, NULL where it is plain, and `ROLE_digits`."""
+    odd = engine.keep(
+        " UNION ".join(
+            f"""SELECT DISTINCT {role}_text AS spelt FROM {rows}
+            WHERE {role}_plain IS NULL AND {role}_text IS NOT NULL"""
+            for role in roles
+        )
+    )
+    if not engine.row(f"SELECT count(*) AS n FROM {odd}")["n"]:
+        columns = (f"CAST(NULL AS STRING) AS {r}_shape, {r}_plain AS {r}_digits" for r in roles)
+        return f"(SELECT *, {', '.join(columns)} FROM {rows})"
+    parts = """spelt, translate(spelt, '012345678', '999999999') AS shape,
+        TRY_CAST(regexp_replace(spelt, '[^0-9]+', '', 'g') AS DOUBLE) AS digits"""
+    scanned = engine.scan([odd], lambda table: f"SELECT {parts} FROM {table}")
+    parted = engine.keep(f"SELECT * FROM {scanned}")
+    columns = (
+        f"{r}_odd.shape AS {r}_shape, coalesce({r}_plain, {r}_odd.digits) AS {r}_digits"
+        for r in roles
+    )
+    joins = (f"LEFT JOIN {parted} AS {r}_odd ON {r}_odd.spelt = {r}_text" for r in roles)
+    return f"(SELECT r.*, {', '.join(columns)} FROM {rows} AS r {' '.join(joins)})"
 
 
 def divisors(

@@ -99,6 +99,7 @@ def read_cells(source: "Source", wanted: Wanted) -> Cells:
             joins.append(f"LEFT JOIN {calendar} AS {role}_of ON {role}_of.spelt = r.{role}_spelt")
             columns.append(f"{role}_of.day AS {role}")
     if wanted.numbers:
+        raw = replace(raw, sql=numbers.with_shapes(engine, raw.sql, list(wanted.numbers)))
         exact = all(part.exact_numbers for part in source.parts)
         shapes, units = numbers.divisors(raw, list(wanted.numbers), source.spelling.decimal, exact)
         divisors = engine.upload(shapes) if len(shapes) else None
@@ -153,7 +154,7 @@ def _scan(source: "Source", wanted: Wanted, number: int) -> str:
         + [f"{texts.is_rounded(f'cell_{at[r]}')} AS {r}_rounded" for r in wanted.ids]
         + [f"{r}_text, {days.day_part(f'{r}_written')} AS {r}_spelt" for r in wanted.days]
         + [f"{days.seconds(f'{r}_clock', bool(zone))} AS {r}_moment" for r in timed]
-        + [f"{r}_text, {numbers.scanned(r)}" for r in wanted.numbers],
+        + [f"{r}_text, {numbers.if_plain(f'{r}_text')} AS {r}_plain" for r in wanted.numbers],
     ]
 
     def query(rows: str) -> str:

@@ -10,7 +10,8 @@ NOBODY = sorted(
     - {"NA"}
 )
 """What exports write in place of a customer."""
-_SPACES = literal(" \t\r\n\u00a0\u2007\u202f\u3000\u200b\ufeff") + " || chr(0)"
+_WIDE_SPACES = "\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_SPACES = literal(f" \t\r\n{_WIDE_SPACES}") + " || chr(0)"
 
 
 def one_of(words: tuple[str, ...] | list[str]) -> str:
@@ -19,7 +20,9 @@ def one_of(words: tuple[str, ...] | list[str]) -> str:
 
 def trimmed(text: str) -> str:
     """`trim` is slow, and most values can be seen not to need it."""
-    edged = f"{text} < '!' OR {text} >= '\x7f' OR ord(right({text}, 1)) NOT BETWEEN 33 AND 126"
+    wide = literal(_WIDE_SPACES)
+    edged = f"""{text} < '!' OR {text}[-1] < '!' OR strlen({text}) > length({text})
+        AND (contains({wide}, {text}[1]) OR contains({wide}, {text}[-1]))"""
     return f"CASE WHEN {edged} THEN nullif(trim({text}, {_SPACES}), '') ELSE {text} END"
 
 
@@ -27,6 +30,13 @@ def value(text: str) -> str:
     """A trimmed date or number, NULL where the cell says that it has none."""
     return f"""CASE WHEN strlen({text}) <= 4 AND {text} IN {one_of(_BLANK + _NULL)} THEN NULL
         ELSE {text} END"""
+
+
+def is_plain_id(text: str) -> str:
+    """A quick test that most ids pass, and that none does which the rules here would change."""
+    return f"""({text} >= '0' AND NOT contains({text}, '.') AND NOT contains({text}, '@')
+        AND NOT contains({text}, ',') AND strlen({text}) = length({text})
+        AND {text}[-1] BETWEEN '0' AND '9')"""
 
 
 def is_rounded(text: str) -> str:

@@ -54,13 +54,13 @@ def _scan(source: "Source", wanted: Wanted, number: int) -> str | None:
     if not part.sample or len(set(at.values())) < len(at):
         return None
     types: dict[int, str] = {}
-    parsed = {role: texts.trimmed(part.text(at[role])) for role in (*wanted.text, *wanted.ids)}
+    parsed = {role: texts.trimmed(part.text(at[role])) for role in wanted.text}
     final = [f"{number} AS part", *wanted.text]
     for role in wanted.ids:
-        clean = texts.identifier(role)
-        final.append(
-            f"CASE WHEN {texts.is_rounded(role)} THEN {_UNUSUAL} ELSE {clean} END AS {role}"
-        )
+        parsed[role], trimmed = part.text(at[role]), texts.trimmed(role)
+        final.append(f"""CASE WHEN {texts.is_plain_id(role)} THEN {role}
+            WHEN {texts.is_rounded(trimmed)} THEN {_UNUSUAL}
+            ELSE {texts.identifier(f"({trimmed})")} END AS {role}""")
     for role in wanted.days:
         if not (found := _day(part, at[role], wanted.moments, types)):
             return None

@@ -103,6 +103,11 @@ def _export(
     )
     _check_unit(cells, columns)
     account = clean(source, staged, columns, currency)
+    finals = ["customer_id", "day", "stated", "untaxed", "net", *wanted.numbers]
+    finals += [name for name in roles.split(", ") if name.startswith(("trait", "day_"))]
+    cleaned = engine.keep(f"SELECT {', '.join(finals)} FROM {account.kept}")
+    engine.drop(staged)
+    account = replace(account, kept=cleaned)
     extent = within_reason(engine, source.name, account, "stated" if "amount" in columns else None)
     kept = extent.account.kept
     notes = (*extent.account.notes, *money.deductions(engine, kept, columns))
@@ -111,7 +116,7 @@ def _export(
         SELECT customer_id, day, net AS amount{f", {profit} AS profit" * bool(profit)}
             {_traits(traits)}
         FROM {kept}""")
-    engine.drop(staged)
+    engine.drop(cleaned)
     account = replace(extent.account, kept=table, notes=notes)
     return cells, extent._replace(account=account), bool(profit)
 

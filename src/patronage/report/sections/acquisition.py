@@ -34,7 +34,7 @@ def section(facts: Facts) -> Section:
     new = facts.summary.get("acquisition") or {}
     return Section(
         "New customers",
-        facts.why_not("acquisition") or join(facts.tell(new.get("trend")), new.get("missing")),
+        facts.why_not("acquisition") or facts.tell(join(new.get("trend"), new.get("missing"))),
         _by_cohort(facts),
         _payback(facts, new),
         *_by_group(facts, new),
@@ -47,7 +47,7 @@ def _when(months: float) -> str:
 
 
 def _by_cohort(facts: Facts) -> Chart | None:
-    cohorts = [row for row in facts.rows("acquisition") if row.get("value") is not None]
+    cohorts = [row for row in facts.cohorts("acquisition") if row.get("value") is not None]
     newcomers = [row for row in cohorts if not row.get("existing")]
     if not newcomers:
         return None
@@ -70,7 +70,7 @@ def _by_cohort(facts: Facts) -> Chart | None:
     older = counted(len(cohorts) - len(newcomers), "month")
     caption = join(
         "By month of joining; received and forecast.",
-        f"The first {older} of the data, which hold older customers too, are left out."
+        f"Left out: the opening {older}, when older customers looked new."
         * (len(newcomers) < len(cohorts)),
     )
     drawing = marks.drawing(rows, *layers)

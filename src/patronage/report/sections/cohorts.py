@@ -14,7 +14,7 @@ REVENUE = "cumulative_revenue_per_customer"
 
 
 def section(facts: Facts) -> Section:
-    rows = facts.rows("cohorts")
+    rows = facts.cohorts("cohorts")
     if not rows:
         return Section("Cohorts", facts.why_not("cohorts"))
     pools = _pools(sorted({row["cohort"] for row in rows}))

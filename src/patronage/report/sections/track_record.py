@@ -145,7 +145,8 @@ def _months(facts: Facts, record: Row) -> Chart | None:
     return Chart(
         "backtest_months",
         f"Forecast and actual {what}, month by month",
-        f"Cut-off: {day(cutoff)}. Customers who joined later are not counted.",
+        f"Cut-off: {day(cutoff)}. Later joiners are not counted, and the first and last month may "
+        "be incomplete.",
         drawing,
     )
 
