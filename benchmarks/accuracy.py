@@ -4,7 +4,8 @@
 
 Each case has a `log` (a Parquet file's name in the folder), a `cutoff` and `days` ahead. Every
 constant below is tried at each of its values. For each log, the values that did best on the other
-logs are then used together. Each file of cases gets its own line. All scores are relative to Pareto/NBD with Gamma-Gamma.
+logs are then used together. Each file of cases gets its own line.
+All scores are relative to Pareto/NBD with Gamma-Gamma.
 """
 
 import sys

@@ -72,6 +72,21 @@ class Bench:
             subprocess.run(make, check=True, capture_output=True)
         return path
 
+    def reshaped(self, customers: int, shape: str, suffix: str = "csv") -> Path:
+        """The same log in one of the shapes of inputs.py."""
+        path = self.work / f"{shape.replace(' ', '-')}-{customers}.{suffix}"
+        if not path.exists():
+            script = ROOT / "benchmarks" / "inputs.py"
+            subprocess.run([self.python, script, shape, self.orders(customers), path], check=True)
+        return path
+
+    def peer(self, name: str, orders: Path) -> Job:
+        """Such as `lifetimes BG/NBD`."""
+        library, model = name.split()
+        command = [self.peer_python, self.tools / "peer_job.py", library, orders]
+        options = [self.work / "peer.csv", "--model", "bgnbd" if model == "BG/NBD" else "pareto"]
+        return Job(name, [*command, *options])
+
 
 def measure(command: list[str | Path], log: Path) -> Timing:
     """Wall time and peak resident memory of a whole process, start-up included."""

@@ -3,10 +3,15 @@
 python inputs.py SHAPE ORDERS.csv OUT
 """
 
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
+
+from patronage import Table
+from patronage.results.formats import write_table
 
 PLAIN = "SELECT * FROM log"
 # A number from 0 to 1 that stays the same for each customer.
@@ -41,10 +46,12 @@ def main() -> None:
     shape, orders, out = sys.argv[1:]
     duckdb.read_csv(orders).create_view("log")
     rows, suffix = duckdb.sql(SHAPES.get(shape, PLAIN)), Path(out).suffix
-    if suffix == ".xlsx":
-        from patronage import Table
-        from patronage.results.formats import write_table
-
+    if suffix == ".db":
+        with closing(sqlite3.connect(out)) as database, database:
+            database.execute("CREATE TABLE orders (customer_id, order_date, amount)")
+            cells = rows.select("customer_id, order_date::VARCHAR, amount").fetchall()
+            database.executemany("INSERT INTO orders VALUES (?, ?, ?)", cells)
+    elif suffix == ".xlsx":
         write_table(Table.of(rows.to_arrow_table()), Path(out))
     else:
         separator = " (DELIMITER ';')" * (shape == "European")

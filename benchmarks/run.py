@@ -39,18 +39,20 @@ def main() -> None:
 
     print("| Customers | Job | Seconds | MB | Speed | Memory |\n|--:|---|--:|--:|--:|--:|")
     for customers in args.customers:
-        timings: dict[str, Timing] = {}
-        for area in args.areas:
-            for job in import_module(f"jobs.{area}").jobs(bench, customers):
-                if job.name in timings or not re.search(args.only, job.name):
-                    continue
-                runs = [measure(job.command, bench.work / "log") for _ in range(args.repeat)]
-                timings[job.name] = best = min(runs, key=lambda run: run.seconds)
-                ratios = comparison(
-                    best, [timings[name] for name in job.against if name in timings]
-                )
-                figures = f"{best.seconds:.2f} | {best.megabytes:,.0f} | {ratios}"
-                print(f"| {customers:,} | {job.name} | {figures} |", flush=True)
+        found = (
+            job for a in args.areas for job in import_module(f"jobs.{a}").jobs(bench, customers)
+        )
+        jobs = {job.name: job for job in found if re.search(args.only, job.name)}
+        # In turns, so that a slow spell of the machine falls on every job alike.
+        turns = [
+            {name: measure(job.command, bench.work / "log") for name, job in jobs.items()}
+            for _ in range(args.repeat)
+        ]
+        best = {name: min((turn[name] for turn in turns), key=lambda t: t.seconds) for name in jobs}
+        for name, timing in best.items():
+            ratios = comparison(timing, [best[peer] for peer in jobs[name].against if peer in best])
+            figures = f"{timing.seconds:.2f} | {timing.megabytes:,.0f} | {ratios}"
+            print(f"| {customers:,} | {name} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

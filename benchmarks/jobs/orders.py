@@ -11,10 +11,7 @@ OTHER_MODELS = ("mbg-nbd", "bg-cnbd-k", "mbg-cnbd-k", "bg-bb")
 
 def jobs(bench: Bench, customers: int) -> Iterator[Job]:
     orders = bench.orders(customers)
-    for name in (*BG_NBD_PEERS, *PARETO_PEERS):
-        model = "bgnbd" if name in BG_NBD_PEERS else "pareto"
-        script, out = bench.tools / "peer_job.py", bench.work / "peer.csv"
-        yield Job(name, [bench.peer_python, script, name.split()[0], orders, out, "--model", model])
+    yield from (bench.peer(name, orders) for name in (*BG_NBD_PEERS, *PARETO_PEERS))
 
     def named(model: str, against: tuple[str, ...] = ()) -> Job:
         command = bench.patronage("value", orders, "--model", model, "--no-report")
@@ -25,6 +22,10 @@ def jobs(bench: Bench, customers: int) -> Iterator[Job]:
     yield from map(named, OTHER_MODELS)
     yield Job("value --no-report", bench.patronage("value", orders, "--no-report"), BG_NBD_PEERS)
     yield Job("value", bench.patronage("value", orders), BG_NBD_PEERS)
+
+    models = ",".join(["pareto-nbd", "bg-nbd", *OTHER_MODELS])
+    backtest = bench.patronage("backtest", orders, "--model", models)
+    yield Job("backtest, six models at three cut-offs", backtest, BG_NBD_PEERS)
 
     call = f"pt.value({str(orders)!r}, model='bg-nbd', report=False).customers.to_arrow()"
     library = [bench.python, "-c", f"import patronage as pt; {call}"]

@@ -1,55 +1,28 @@
 """Against a real server, started here on loopback."""
 
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
-
+import postgres
 import pytest
 from adbc_driver_postgresql import dbapi
+from postgres import PASSWORD
 from samples import customers_of, expected_customers, shop
 from support import run_cli
 
 import patronage as pt
 
-PASSWORD = "hunter2-secret"
-
 
 @pytest.fixture(scope="module")
 def url():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    if not (initdb := debian[-1] if debian else shutil.which("initdb")):
+    if not postgres.programs():
         pytest.skip("needs a PostgreSQL server's programs")
-    user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [Path(initdb).with_name(program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "owner", "-A", "scram-sha-256", "--pwfile=password", "--no-sync")
-        run("pg_ctl", "start", "-w", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "-l", "log")
-        try:
-            address = f"postgresql://owner:{PASSWORD}@127.0.0.1:{port}/postgres"
-            rows = ", ".join(
-                f"('{who}', '{day} 10:00+00', {amount})" for _, who, day, amount in shop()
+    rows = ", ".join(f"('{who}', '{day} 10:00+00', {amount})" for _, who, day, amount in shop())
+    with postgres.server() as address:
+        with dbapi.connect(address, autocommit=True) as database, database.cursor() as cursor:
+            cursor.execute(
+                "CREATE TABLE orders (email text, created_at timestamptz, total numeric)"
             )
-            with dbapi.connect(address, autocommit=True) as database, database.cursor() as cursor:
-                cursor.execute(
-                    "CREATE TABLE orders (email text, created_at timestamptz, total numeric)"
-                )
-                cursor.execute(f"INSERT INTO orders VALUES {rows}")
-                cursor.execute("CREATE SEQUENCE counter")
-            yield address
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+            cursor.execute(f"INSERT INTO orders VALUES {rows}")
+            cursor.execute("CREATE SEQUENCE counter")
+        yield address
 
 
 @pytest.mark.parametrize("how", [{}, {"table": "orders"}, {"query": "SELECT * FROM orders"}])

@@ -9,6 +9,8 @@ from patronage.valuation.worth import Valuation
 
 WORRYING = 0.2
 """The least chance of no purchase within the horizon that puts a customer at risk."""
+JUST_BOUGHT = 14
+"""Days. Nobody wants to win back a customer who has only just ordered."""
 GONE = 0.1
 """Below this chance of being active, a customer is not slipping away but has left."""
 
@@ -34,7 +36,8 @@ def buyers(valuation: Valuation, by: str | None) -> Base:
             CASE WHEN p_active < {number(GONE)} OR days_silent > usual_gap_days + {YEAR}
                     THEN {ACTIVITIES.index("lapsed")}
                 WHEN purchases = 1 THEN {ACTIVITIES.index("one-time")}
-                WHEN chance_of_loss >= {number(WORRYING)} THEN {ACTIVITIES.index("at risk")}
+                WHEN chance_of_loss >= {number(WORRYING)}
+                    AND days_silent >= least(usual_gap_days, {JUST_BOUGHT}) THEN {ACTIVITIES.index("at risk")}
                 ELSE {ACTIVITIES.index("active")} END AS activity
         FROM ({rhythms}) AS rhythms)"""
     return Base(

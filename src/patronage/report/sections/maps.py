@@ -32,7 +32,7 @@ MAPS = {
         "map",
         "underestimation",
         "How far a single rate falls short",
-        "For equal cohorts, as a share of the value. The more subscribers differ, the more it does.",
+        "As a share of the value, for equal cohorts. It grows as subscribers differ more.",
     ),
     "churn_map": Map(
         "map", "churn", "Churn as usually reported", "The share who left last period.", rate
