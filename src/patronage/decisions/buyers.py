@@ -37,7 +37,8 @@ def buyers(valuation: Valuation, by: str | None) -> Base:
                     THEN {ACTIVITIES.index("lapsed")}
                 WHEN purchases = 1 THEN {ACTIVITIES.index("one-time")}
                 WHEN chance_of_loss >= {number(WORRYING)}
-                    AND days_silent >= least(usual_gap_days, {JUST_BOUGHT}) THEN {ACTIVITIES.index("at risk")}
+                    AND days_silent >= least(usual_gap_days, {JUST_BOUGHT})
+                    THEN {ACTIVITIES.index("at risk")}
                 ELSE {ACTIVITIES.index("active")} END AS activity
         FROM ({rhythms}) AS rhythms)"""
     return Base(
