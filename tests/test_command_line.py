@@ -56,7 +56,7 @@ def test_no_repeat_buyers_and_the_earlier_result_stays(tmp_path):
     before = {path.name: path.read_bytes() for path in out.iterdir()}
     pd.read_csv(ORDERS).drop_duplicates("customer_id").to_csv(single, index=False)
     error = run_cli("value", single, "--out", out, expect=2).stderr
-    assert "single.csv: none of the 500 customers bought again" in error
+    assert "single.csv: of 500 customers, none bought again" in error
     assert {path.name: path.read_bytes() for path in out.iterdir()} == before
 
 

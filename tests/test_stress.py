@@ -78,6 +78,7 @@ def check(job, folder):
         result = job()
     except pt.PatronageError as refusal:
         assert len(str(refusal).split()) > 5
+        assert "no finite" not in str(refusal)
         return
     facts = pt.load_result(result.save(folder / "out")).summary
     for name, table in result.tables.items():

@@ -8,6 +8,8 @@ from datetime import date, datetime, timedelta
 from patronage.errors import InputError
 
 EPOCH = date(1970, 1, 1)
+UNDATED = date(2000, 12, 31)
+"""Stands in for the end date of data that has none."""
 YEAR = 365
 """Days in a year of discounting."""
 UNIT_DAYS = {"day": 1.0, "week": 7.0, "month": YEAR / 12, "quarter": YEAR / 4, "year": float(YEAR)}
@@ -42,7 +44,7 @@ def parse_date(value: date | str, what: str) -> date:
     if isinstance(value, date):
         return value
     try:
-        return date.fromisoformat(value.strip())
+        return datetime.fromisoformat(str(value).strip()).date()
     except ValueError:
         raise InputError(f"Cannot read {what} {value!r}. Write it like 2025-03-31.") from None
 

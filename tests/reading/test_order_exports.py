@@ -240,3 +240,64 @@ def test_a_cost_or_margin_column_makes_value_profit(saved, column, cell):
     revenue = pt.value(path, cost="none", profit="none", **options).summary
     assert revenue["settings"]["basis"] == "revenue"
     assert pt.value(path, **options).summary["clv"] == pytest.approx(0.4 * revenue["clv"])
+
+
+def refunded(header, yes, no):
+    """The shop, and one more order that a column marks as undone."""
+    rows = [(*row, no) for row in shop()] + [(7, "c1@example.com", DAY, 99, yes)]
+    return table(f"order_id,email,date,amount,{header}", rows)
+
+
+def priced(header, cells):
+    return table(f"order_id,email,date,{header}", [(*row[:3], *cells(row[3])) for row in shop()])
+
+
+def two_equal_lines(header, cells):
+    rows = [(*row[:3], *cells(row[3] / 2, line)) for row in shop() for line in (1, 2)]
+    return table(f"order_id,email,date,{header}", rows)
+
+
+ORDINARY = {
+    "refunds, mostly blank": lambda: refunded("refund_amount", 99, ""),
+    "refunded: yes": lambda: refunded("Refunded", "Yes", "No"),
+    "refunded: 1": lambda: refunded("Refunded", 1, ""),
+    "cancelled: true": lambda: refunded("Cancelled", "True", "False"),
+    "cancelled by": lambda: refunded("Status", "Cancelled by customer", "Shipped"),
+    "payment failed": lambda: refunded("Status", "Payment failed", "Paid"),
+    "tax, some blank": lambda: priced("total,tax", lambda a: (a + 2, 2) if a > 50 else (a, "")),
+    "tax rate": lambda: priced("Total,VAT %", lambda a: (1.25 * a, 25)),
+    "tax rate with its sign": lambda: priced("Total,VAT", lambda a: (1.25 * a, "25%")),
+    "tax named by its rate": lambda: priced("Total,Tax 5%", lambda a: (a + 3, 3)),
+    "units sold": lambda: priced("Price Each,Units Sold", lambda a: (a / 4, 4)),
+    "final amount": lambda: priced("Price,Qty,Final Amount", lambda a: (a, 2, a)),
+    "a price on each line": lambda: two_equal_lines("order_item_id,price", lambda a, n: (n, a)),
+    "line totals": lambda: two_equal_lines("Quantity,Price,Total", lambda a, n: (n, a / n, a)),
+    "walk-ins": lambda: (
+        priced("amount", lambda a: (a,)) + f"1,Walk-in Customer,{DAY},5\n2,Cash Sale,{DAY},5\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("sheet", ORDINARY)
+def test_an_ordinary_sheet_equals_its_clean_equivalent(saved, sheet):
+    assert customers_of(pt.read_orders(saved(ORDINARY[sheet]()))) == expected_customers()
+
+
+@pytest.mark.parametrize(
+    ("rows", "revenue"),
+    [
+        ([(1, 100, 1, "refunded"), (2, 50, 1, "paid"), (2, -10, 1, "paid")], 40),
+        ([(1, 100, 1, "refunded"), (2, 50, 1, "paid"), (3, -100, 1, "paid")], 50),
+        ([(1, 100, 2, "paid"), (2, -100, -1, "paid")], 100),
+    ],
+    ids=["unrelated refund", "refund row too", "two minus signs"],
+)
+def test_a_refund_counts_once(saved, engine, rows, revenue):
+    text = table("email,date,order_id,price,qty,status", [("a", DAY, *row) for row in rows])
+    assert pt.summarise(saved(text), engine=engine).revenue == revenue
+
+
+def test_one_currency_of_several(saved, engine):
+    rows = [("a", DAY, "€10.00", "€"), ("b", DAY, "$7.00", "$"), ("c", DAY, 5000, "")]
+    path = saved(table("email,date,amount,currency", rows))
+    assert pt.summarise(path, currency="€", engine=engine).revenue == 10

@@ -300,3 +300,43 @@ def test_a_curve_in_shares(saved, cells):
 def test_refusals(saved, text, message):
     with pytest.raises(pt.InputError, match=message):
         pt.subscriptions(saved(text))
+
+
+def relisted(header, cells):
+    rows = [(*row[:3], *cells(*row[2:])) for row in subscribers()]
+    return table(f"email,start,end,{header}", rows)
+
+
+LISTS = {
+    "no revenue from leavers": lambda: relisted(
+        "interval,price", lambda e, i, p: (i, 0 if e else p)
+    ),
+    "mrr": lambda: relisted("interval,mrr", lambda e, i, p: (i, p / 12 if i == "year" else p)),
+    "seats": lambda: relisted("interval,Price per seat,Licenses", lambda e, i, p: (i, p / 4, 4)),
+    "offers in names": lambda: relisted(
+        "plan,price", lambda e, i, p: (f"{i}ly (2 months free)", p)
+    ),
+    "daily news": lambda: relisted("plan,price", lambda e, i, p: ("Daily News", p)),
+    "still active": lambda: clean_list().replace(",,", ",present,"),
+}
+
+
+@pytest.mark.parametrize("sheet", LISTS)
+def test_an_ordinary_list_equals_its_clean_equivalent(saved, engine, sheet):
+    found = rows_of(pt.read_subscriptions(saved(LISTS[sheet]()), engine=engine))
+    assert [(*row[:4], round(row[4], 6)) for row in found] == subscribers()
+
+
+def test_money_beside_a_triangle_is_not_its_size(saved):
+    rows = [[cohort, 290_000, *counts] for cohort, *counts in triangle()]
+    text = table(f"cohort,Starting MRR,{periods('Year ')}", rows)
+    assert_is_the_papers_table(pt.read_subscriptions(saved(text)))
+
+
+@pytest.mark.parametrize("word", ["Month ", ""])
+def test_a_triangle_of_milestones(saved, word):
+    tenures = (0, 1, 3, 6)
+    rows = [[f"2024-0{c + 1}", *(PAPER_CURVE[t] for t in tenures if t < 7 - c)] for c in range(7)]
+    data = pt.read_subscriptions(saved(table(f"cohort,{periods(word, tenures)}", rows)))
+    assert (data.clock.name, data.last_day) == ("month", date(2024, 7, 31))
+    assert data.tables[None].ages.tolist() == [6, 5, 4, 3, 2, 1, 0]

@@ -7,8 +7,8 @@ import pytest
 from support import TESTS
 
 import patronage as pt
-from patronage.results import FORMAT_VERSION
-from patronage.results.saved_model import KINDS
+from patronage.documents import FORMAT_VERSION
+from patronage.fitting.saved_model import KINDS
 
 STORED = TESTS / "stored"
 FOLDERS = sorted(path.parent for path in STORED.glob("format-*/*/summary.json"))

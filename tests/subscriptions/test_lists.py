@@ -101,6 +101,13 @@ def test_a_covariate_and_a_grouping_both_find_the_loyal(engine):
             assert people["expected_revenue"][own].sum() == pytest.approx(came[own].sum(), rel=0.03)
 
 
+def test_a_few_leavers_cannot_send_bdw_to_infinity():
+    rows = pt.simulate("bdw", customers=120, start="2023-07-01").to_pandas()
+    rows["plan"] = ["plus" if who[-1] in "0123" else "basic" for who in rows["customer_id"]]
+    facts = pt.subscriptions(rows, by="plan", report=False).summary
+    assert 0 < facts["clv_low"] < facts["clv"] < facts["clv_high"] < 130 * facts["mrr"]
+
+
 def test_a_price_rise_is_a_lower_discount():
     rows = business(2000)
     rising = value(rows, model="sbg", discount=0.155, price_rise=0.05).summary

@@ -24,6 +24,7 @@ source = together(
 columns = together(
     click.option("--customer", metavar="COLUMN", help="Column that identifies the customer."),
     click.option("--amount", metavar="COLUMN", help="Column with the money."),
+    click.option("--quantity", metavar="COLUMN", help="Column to multiply it by, or none."),
     click.option(
         "--status", metavar="COLUMN", help="Column that says what became of a row, or none."
     ),
@@ -31,7 +32,6 @@ columns = together(
 )
 order_columns = together(
     click.option("--date", metavar="COLUMN", help="Column with the order's date."),
-    click.option("--quantity", metavar="COLUMN", help="Column to multiply the amount by."),
     click.option("--tax", metavar="COLUMN", help="Column with the tax within the amount, or none."),
     click.option("--refund", metavar="COLUMN", help="Column with the money refunded, or none."),
     click.option("--order", metavar="COLUMN", help="Column that identifies the order, or none."),

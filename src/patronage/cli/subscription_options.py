@@ -5,7 +5,7 @@ import click
 from patronage.cli.options import together
 
 price = click.option(
-    "--price", type=float, help="Payment per period, if the data has none. [default: 1]"
+    "--price", type=float, help="One payment per period for all. [default: the data's, else 1]"
 )
 price_rise = click.option(
     "--price-rise", metavar="RATE", help="Yearly rise in prices. [default: 0%]"

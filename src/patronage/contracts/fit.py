@@ -14,11 +14,11 @@ from patronage.dates import day_number
 from patronage.errors import InputError
 from patronage.fitting.covariates import Covariates
 from patronage.fitting.fitter import Estimate
+from patronage.fitting.saved_model import Crowd, Fit, load_model
 from patronage.models import bdw
 from patronage.notes import Note
 from patronage.reading.subscriptions.clock import Clock
 from patronage.reading.subscriptions.data import parse_price
-from patronage.results.saved_model import Crowd, Fit, load_model
 
 MODEL_NAMES = ("auto", *NAMES)
 EXAMPLES = {"sbg": {"alpha": 0.8, "beta": 6.0}, "bdw": {"alpha": 0.4, "beta": 5.0, "c": 1.4}}

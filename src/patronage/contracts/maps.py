@@ -18,8 +18,6 @@ DRIFT = 0.975
 class Outcome(NamedTuple):
     subscribers: list[Numbers]
     """Active, by payments made, from 1."""
-    worth: list[Numbers]
-    """Of one such subscriber."""
     single_rate: Numbers
     naive_value: Numbers
     value: Numbers
@@ -69,7 +67,7 @@ class Business:
             active = [size * share for size, share in zip(sizes, now, strict=True)]
             rate = sum(active[1:]) / sum(map(np.multiply, sizes, before))
             naive = sum(active) * sbg.single_rate_value(rate, self.d)
-            return Outcome(active, worth, rate, naive, sum(map(np.multiply, active, worth)))
+            return Outcome(active, rate, naive, sum(map(np.multiply, active, worth)))
 
         return {name: grown(growth) for name, growth in GROWTH.items()}
 

@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from patronage.arrays import Array, Batch
 from patronage.contracts.holdout import Rehearsals
-from patronage.dates import day_number, from_day_number
+from patronage.dates import UNDATED, day_number, from_day_number
 from patronage.errors import InputError
-from patronage.forecasting.plan import UNDATED
 from patronage.notes import Note, counted
 from patronage.reading.subscriptions.clock import Clock, renewals_sql
 from patronage.reading.subscriptions.data import (

@@ -18,10 +18,10 @@ from patronage.contracts.standing import Standing, stand
 from patronage.contracts.terms import Terms, stacked
 from patronage.contracts.training import train
 from patronage.contracts.worth import Worth
-from patronage.dates import YEAR, Span, from_day_number
+from patronage.dates import UNDATED, YEAR, Span, from_day_number
 from patronage.errors import InputError, PatronageError
 from patronage.fitting.fitter import Estimate
-from patronage.forecasting.plan import UNDATED, Plan
+from patronage.forecasting.plan import Plan
 from patronage.notes import counted
 from patronage.progress import step
 from patronage.reading.subscriptions.data import CohortTables, Subscriptions

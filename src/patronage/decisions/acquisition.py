@@ -10,7 +10,7 @@ from patronage.decisions.base import Answer, Base, known, ratio
 from patronage.decisions.joiners import MONTH, Joiners, Prospect
 from patronage.decisions.marketing import Costs
 from patronage.notes import Note
-from patronage.results.words import money
+from patronage.words import money
 
 PAYBACK_MONTHS = 60
 EARLY_MONTHS = 3

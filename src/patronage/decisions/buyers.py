@@ -4,8 +4,8 @@ from patronage.dates import UNIT_DAYS, YEAR, day_number
 from patronage.decisions.base import ACTIVITIES, Base, Unsupported
 from patronage.decisions.order_history import order_timeline
 from patronage.engines.base import number
+from patronage.forecasting.worth import Valuation
 from patronage.reading.log import Orders
-from patronage.valuation.worth import Valuation
 
 WORRYING = 0.2
 """The least chance of no purchase within the horizon that puts a customer at risk."""

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from patronage.arrays import Array, Batch, steps
+from patronage.fitting.saved_model import Fit
 from patronage.forecasting.plan import Plan
 from patronage.notes import Note
 from patronage.progress import step
-from patronage.results.saved_model import Fit
 from patronage.summaries.inputs import Purchases
 from patronage.summaries.summary import Summary
 

@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from patronage.arrays import Array
-from patronage.dates import UNIT_DAYS, YEAR, Span, month_end, shift
+from patronage.dates import UNDATED, UNIT_DAYS, YEAR, Span, month_end, shift
 from patronage.settings import Settings
 
-UNDATED = date(2000, 12, 31)
-"""Stands in for the end date of a table that has none."""
 NEAR_FUTURE = Span(5, "year")
 
 

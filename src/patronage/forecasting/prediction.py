@@ -6,11 +6,10 @@ from patronage.forecasting.auto.fit import AutoFit
 from patronage.forecasting.forecaster import Forecast, Forecaster, Scores, Scoring
 from patronage.forecasting.plan import Plan
 from patronage.forecasting.ranges import Spread
-from patronage.summaries.inputs import Purchases
 from patronage.summaries.summary import Summary
 
 
-def predict(fit: Forecaster, data: Purchases, summary: Summary, plan: Plan) -> Forecast:
+def predict(fit: Forecaster, summary: Summary, plan: Plan) -> Forecast:
     if not (plan.ranges and summary.has_amounts):
         return fit.forecast(summary, plan)
     spread, price = Spread(), None

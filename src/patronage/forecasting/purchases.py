@@ -11,9 +11,12 @@ from patronage.fitting.covariates import Covariates
 from patronage.fitting.fitter import Estimate, maximise, refine
 from patronage.fitting.likelihood import Likelihood
 from patronage.models.purchase import Histories, PurchaseModel
+from patronage.notes import counted
 from patronage.summaries.summary import Summary
 
 SAMPLE_CUSTOMERS = 20_000
+FEWEST_GAPS = 20
+"""Between purchases. A handful can look like clockwork by chance."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ def fit_histories(
     """Fit histories in memory: the columns x, t_x, T and count, and litt if the model needs it."""
     problem = _Problem(model, covariates or Covariates())
     best: Estimate | None = None
-    for variant in model.variants:
+    gaps = rows["count"] @ rows["x"]
+    for variant in model.variants if gaps >= FEWEST_GAPS else model.variants[:1]:
         estimate = maximise(problem.likelihood(variant), problem.starts(rows, variant), rows)
         if best and (estimate.log_likelihood or 0) <= (best.log_likelihood or 0):
             break
@@ -81,7 +85,7 @@ def require_repeat_buyers(summary: Summary) -> None:
     if not summary.repeaters:
         when = f"in a later {summary.unit}" if summary.discrete else "on a later day"
         raise FitError(
-            f"{summary.name}: none of the {summary.customers:,} customers bought again {when}, so "
-            "there is nothing to learn repeat buying from. Check that --customer names the "
-            "customer and not the order, or give a longer history."
+            f"{summary.name}: of {counted(summary.customers, 'customer')}, none bought again "
+            f"{when}, so there is nothing to learn repeat buying from. Check that --customer "
+            "names the customer and not the order, or give a longer history."
         )

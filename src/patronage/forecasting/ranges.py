@@ -60,7 +60,7 @@ class Spread:
             below, above = (end(expected / price) * price for end in (np.floor, np.ceil))
         return {
             "revenue_low": np.minimum(low, below),
-            "revenue_high": np.maximum(high, np.where(high > 0, above, expected)),
+            "revenue_high": np.maximum(high, above),
             "revenue_variance": expected * (expected / chance) * (1 + variance - chance),
         }
 

@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 
 from patronage.arrays import Array, Parameters
 from patronage.dates import UNIT_DAYS, day_number, shift
+from patronage.fitting.saved_model import Crowd
 from patronage.forecasting.spend import Spend
 from patronage.models import gamma_gamma
 from patronage.models.purchase import PurchaseModel
-from patronage.results.saved_model import Crowd
 
 
 def simulate_orders(

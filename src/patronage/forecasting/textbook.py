@@ -13,6 +13,7 @@ from patronage.dates import UNIT_DAYS
 from patronage.errors import InputError
 from patronage.fitting.covariates import Covariates, learn
 from patronage.fitting.fitter import Estimate
+from patronage.fitting.saved_model import Crowd
 from patronage.forecasting.forecaster import NEWCOMER_MONTHS, Forecaster, Newcomer, Scores, Scoring
 from patronage.forecasting.plan import Plan, continuous_rate
 from patronage.forecasting.purchases import fit_purchases
@@ -22,7 +23,6 @@ from patronage.models import PURCHASE_MODELS, gamma_gamma
 from patronage.models.purchase import Histories, PurchaseModel, Window
 from patronage.notes import Note
 from patronage.progress import step
-from patronage.results.saved_model import Crowd
 from patronage.summaries.inputs import Purchases, summary_of
 from patronage.summaries.summary import Summary
 

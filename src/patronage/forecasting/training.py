@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from patronage.dates import PERIODS, parse_date, parse_unit
 from patronage.errors import InputError
+from patronage.fitting.saved_model import Fit, load_model
 from patronage.forecasting.auto import training as auto
 from patronage.forecasting.auto.fit import AutoFit
 from patronage.forecasting.auto.promotions import read_promotions
@@ -15,8 +16,8 @@ from patronage.forecasting.drift import purchase_profile
 from patronage.forecasting.forecaster import Forecaster
 from patronage.forecasting.textbook import TextbookFit
 from patronage.models import PURCHASE_MODELS
+from patronage.reading.headers import column_list
 from patronage.reading.log import Orders
-from patronage.results.saved_model import Fit, load_model
 from patronage.summaries.inputs import Purchases, read_purchases
 from patronage.summaries.summary import Summary
 
@@ -79,10 +80,6 @@ def with_promotions(saved: Forecaster, promotions: Any) -> Forecaster:
     if not isinstance(saved, AutoFit):
         raise InputError(_PROMOTIONS_NEED_AUTO)
     return saved.with_promotions(read_promotions(promotions))
-
-
-def column_list(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
 def fit_orders(

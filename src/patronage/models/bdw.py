@@ -20,9 +20,14 @@ _NODES = np.arange(-136, 256) / 32
 _CELLS = 200_000
 
 
+def _shape(p: Parameters) -> Numbers:
+    """On a handful of leavers c can run away. This steep, the curve is already a cliff."""
+    return np.minimum(p.get("c", 1.0), 20.0)
+
+
 def log_stays(p: Parameters, t: Numbers, entry: Numbers = 0.0) -> Numbers:
     """ln S(t) / S(entry): the chance that one who survived `entry` renewals survives t."""
-    c = p.get("c", 1.0)
+    c = _shape(p)
     return log_survival(p["alpha"], p["beta"] + entry**c, p.get("pace", 1.0) * (t**c - entry**c))
 
 
@@ -52,7 +57,7 @@ def value(p: Parameters, n: Numbers, discounts: Numbers, horizon: Numbers = np.i
 
     A row per n, a column per discount rate. A rate is negative where prices outgrow discounting.
     """
-    d, c = np.atleast_1d(discounts), p.get("c", 1.0)
+    d, c = np.atleast_1d(discounts), _shape(p)
     alpha, beta, n, horizon = np.broadcast_arrays(p["alpha"], p["beta"], np.atleast_1d(n), horizon)
     endless = bool(np.isinf(horizon).any())
     unbounded = endless & ((d < 0) | (d == 0) & (alpha[:, None] * c <= 1))
@@ -72,7 +77,7 @@ def value(p: Parameters, n: Numbers, discounts: Numbers, horizon: Numbers = np.i
 
 def elasticities(p: Parameters, n: Array, d: float) -> tuple[Array, Array]:
     """Of value to retention and to churn: the means over subscribers of their own elasticities."""
-    alpha, beta, c = p["alpha"], p["beta"], p.get("c", 1.0)
+    alpha, beta, c = p["alpha"], p["beta"], _shape(p)
     if d < 0 or (d == 0 and alpha * c <= 1):
         return np.full(len(n), np.inf), np.full(len(n), -np.inf)
     if c == 1:
@@ -102,4 +107,4 @@ def simulate(p: Parameters, subscribers: int, rng: np.random.Generator) -> Array
     """How many payments each will ever make."""
     theta = np.clip(rng.beta(p["alpha"], p["beta"], subscribers), 1e-30, 1 - 1e-16)
     risk = rng.exponential(size=subscribers) / -np.log1p(-theta)
-    return np.asarray(np.floor(np.exp(np.minimum(np.log(risk) / p.get("c", 1.0), 20))) + 1)
+    return np.asarray(np.floor(np.exp(np.minimum(np.log(risk) / _shape(p), 20))) + 1)

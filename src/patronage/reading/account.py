@@ -10,9 +10,7 @@ import numpy as np
 from patronage.arrays import Array, tidy
 from patronage.dates import YEAR, day_number
 from patronage.engines.base import Engine
-from patronage.errors import InputError
 from patronage.notes import Note, counted
-from patronage.reading.headers import listed
 from patronage.reading.log import Orders
 from patronage.reading.subscriptions.data import Subscriptions
 
@@ -120,30 +118,3 @@ def _last_of_body(days: Array, counts: Array, silence: int) -> int:
         if gaps[i] > max(2 * earlier[-YEAR:].max(), 20 * earlier[-20:].mean()):
             return int(days[i])
     return int(days[-1])
-
-
-def currencies(engine: Engine, rows: str, column: str = "currency") -> list[str]:
-    codes: list[str] = engine.fetch(f"""
-        SELECT DISTINCT upper({column}) AS code FROM {rows}
-        WHERE {column} IS NOT NULL ORDER BY code LIMIT 200""")["code"].to_pylist()
-    return codes
-
-
-def mixed_currencies(name: str, codes: Sequence[str]) -> InputError:
-    return InputError(
-        f"{name} mixes the currencies {listed(codes)}, which cannot be added up. Take one at a "
-        "time with --currency. If a column holds converted amounts, name it with --amount and "
-        "give --currency any."
-    )
-
-
-def other_currency(
-    name: str, codes: Sequence[str], wanted: str, column: str = "currency"
-) -> Reason:
-    """The rows that are not in the currency that the user chose."""
-    code = wanted.strip().upper()
-    if code not in codes or not code.isalpha():
-        raise InputError(
-            f"{name} has no rows in {wanted}. Its currencies: {listed(codes) or 'none'}."
-        )
-    return Reason("other_currency", f"upper({column}) <> '{code}'", f"not in {code}")

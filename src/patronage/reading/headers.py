@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from patronage.errors import InputError
+from patronage.notes import Note
 
 if TYPE_CHECKING:
     from patronage.reading.sources.source import Source
@@ -15,13 +16,17 @@ if TYPE_CHECKING:
 CUSTOMER = (
     "customer id|cust id|client id|user id|buyer id|account id|member id|donor id|contact id"
     "|subscriber id|shopper id|household id|customer unique id|customer number|customer no"
-    "|customer code|customer key|customer ref|client number|account number|account code|uid"
-    "|id customer|id client|id cliente|kundennummer|kundennr|kunden id|klantnummer",
+    "|customer code|member no|member number|customer key|customer ref|client number|account number"
+    "|account code|uid|id customer|id client|id cliente|kundennummer|kundennr|kunden id"
+    "|klantnummer",
     "customer|cust|client|user|buyer|member|donor|subscriber|kunde|cliente|klant"
     "|email|email address|customer email|buyer email|user email|client email|contact email",
     "billing email",
     "customer name|client name|buyer name|donor name|account|account name",
 )
+YES = "1([.]0)?|true|t|yes|y|x|wahr|ja"
+NO = "0([.]0)?|false|f|no|n|falsch|nein"
+MONEY_LIKE = "*amount*|*price*|*revenue*|*total*|*sales*|*betrag*"
 HEADER_ROWS = 50
 """How far down a header is looked for."""
 
@@ -38,11 +43,13 @@ class Layout:
     ledger: bool = False
     """Whether money paid out is listed beside money taken."""
 
+    @property
+    def notes(self) -> list[Note]:
+        return [Note("layout", f"Read as an export of {self.name}.")] * bool(self.marks)
+
     def says(self, column: str, meaning: str) -> str:
         """SQL for whether a text column has that meaning."""
-        if meaning not in self.words:
-            return "FALSE"
-        return f"regexp_like(lower(coalesce({column}, '')), '^({self.words[meaning]})$')"
+        return is_yes(column, self.words[meaning]) if meaning in self.words else "FALSE"
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ def recognise(source: "Source", layouts: Iterable[Layout]) -> Layout:
 def matching(header: Sequence[str], names: str) -> list[str]:
     """The columns called one of `a|b|*c*`, perhaps with a unit, as in `Total (EUR)`."""
     wanted = ["*".join(map(plain, name.split("*"))) for name in names.split("|")]
-    unit = r"\s*[(\[].*[)\]]$|[ _](usd|eur|gbp|cad|aud|chf|utc)$"
+    unit = r"\s*[(\[].*[)\]]$|[ _](usd|eur|gbp|cad|aud|chf|utc)$|\s\d+ ?%$"
 
     def is_wanted(name: str) -> bool:
         key = plain(name)
@@ -94,7 +101,7 @@ def choose(
     if given:
         return source.find(given, option or role)
     for names in layout.columns.get(role, ()):
-        found = matching(source.header, names)
+        found = list(dict.fromkeys(matching(source.header, names)))
         if len(found) > 1 and (option or not layout.marks):
             way_out = f"Choose one with {option}." if option else "Rename or remove one."
             raise InputError(
@@ -110,6 +117,15 @@ def choose(
             f"The columns are {listed(source.header)}."
         )
     return None
+
+
+def column_list(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def is_yes(column: str, words: str = YES) -> str:
+    """SQL for whether a text column holds one of the words."""
+    return f"regexp_like(lower(coalesce({column}, '')), '^({words})$')"
 
 
 def listed(names: Sequence[str], most: int = 25) -> str:

@@ -5,8 +5,8 @@ import re
 from datetime import date
 
 from patronage.dates import Span
-from patronage.results.words import money as plain_money
 from patronage.settings import MAX_LIFETIME_YEARS
+from patronage.words import money as plain_money
 
 MINUS = "\N{MINUS SIGN}"
 ISO_DATE = re.compile(r"(?<![\w-])(\d{4})-(0[1-9]|1[0-2])(?:-([0-3]\d))?(?![\w-])")

@@ -1,3 +1,1 @@
-"""What a run leaves behind: results in memory, result folders and saved models."""
-
-FORMAT_VERSION = 1
+"""What a run leaves behind: a result in memory, and its folder."""

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from patronage.documents import read_document
 from patronage.engines.scratch import private_folder, release
 from patronage.errors import InputError, PatronageError
-from patronage.results.documents import read_document
 
 
 def check_destination(folder: Path) -> None:

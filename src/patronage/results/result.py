@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from patronage.documents import FORMAT_VERSION, to_json
 from patronage.engines.table import Table
 from patronage.errors import InputError
+from patronage.fitting.saved_model import Fit
 from patronage.progress import step
-from patronage.results import FORMAT_VERSION
-from patronage.results.documents import to_json
 from patronage.results.folder import replacing
 from patronage.results.formats import FORMATS, write_table
-from patronage.results.saved_model import Fit
 
 
 @dataclass(frozen=True, repr=False)

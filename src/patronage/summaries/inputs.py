@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import date
+from inspect import signature
 from typing import Any, TypeAlias
 
 from patronage.dates import PERIODS, parse_date, parse_unit
 from patronage.errors import InputError
 from patronage.reading.log import Orders
 from patronage.reading.orders.reader import read_orders
-from patronage.reading.sources.source import take_source
+from patronage.reading.sources.source import refuse_options, take_source
 from patronage.summaries.orders import summarise_orders
 from patronage.summaries.ready_table import ready_columns, summarise_ready_table
 from patronage.summaries.summary import Summary
@@ -25,9 +26,9 @@ def read_purchases(
         return source
     opened, reading = take_source(source, reading)
     if ready_columns(opened) and not reading.get("date"):
-        return summarise_ready_table(
-            opened, time_unit and parse_unit(time_unit, "time unit"), as_of
-        )
+        refuse_options(reading.keys() - signature(read_orders).parameters)
+        unit = time_unit and parse_unit(time_unit, "time unit")
+        return summarise_ready_table(opened, unit, as_of, reading.get("customer"))
     return read_orders(opened, **reading)
 
 

@@ -5,21 +5,26 @@ from datetime import date
 from patronage.dates import UNIT_DAYS, day_number
 from patronage.engines.base import number
 from patronage.errors import InputError
-from patronage.reading.headers import plain
+from patronage.notes import Note
+from patronage.reading.headers import CUSTOMER, Layout, choose, plain
+from patronage.reading.sources.frames import INDEX
 from patronage.reading.sources.source import Source
 from patronage.summaries.orders import customer_totals
 from patronage.summaries.queries import LOT
 from patronage.summaries.summary import Summary
 
 NAMES = {
-    "x": ("frequency", "x"),
-    "t_x": ("recency", "tx"),
+    "x": ("frequency", "x", "frequencycal"),
+    "t_x": ("recency", "tx", "recencycal"),
     "T": ("t", "tcal", "periods", "nperiods", "n"),
-    "spend": ("monetaryvalue", "monetary", "meanspend", "spend"),
+    "spend": ("monetaryvalue", "monetary", "meanspend", "spend", "monetaryvaluecal"),
     "litt": ("litt",),
-    "customer_id": ("customerid", "customer", "id", "cust"),
     "copies": ("count", "customers", "ncustomers", "ncusts", "weights", "weight", "donors"),
 }
+IDS = Layout("table", (), {"customer": (*CUSTOMER, "id", INDEX, "column 1|unnamed 0")})
+UNNAMED = (
+    "No column of ids was found, so customers are numbered by history. Name one with --customer."
+)
 
 
 def ready_columns(source: Source) -> dict[str, str]:
@@ -33,15 +38,19 @@ def ready_columns(source: Source) -> dict[str, str]:
     return found if {"x", "t_x", "T"} <= set(found) else {}
 
 
-def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) -> Summary:
+def summarise_ready_table(
+    source: Source, unit: str | None, as_of: date | None, customer: str | None
+) -> Summary:
     if unit is None:
         raise InputError(
             f"{source.name} is a frequency/recency/T table, which does not say what its times "
             "count. Give --time-unit (time_unit= in Python): day, week, month, quarter or year."
         )
     engine, columns = source.engine, ready_columns(source)
-    ids = {"given": columns["customer_id"]} if "customer_id" in columns else {}
-    cells = source.read(ids=ids, numbers={r: n for r, n in columns.items() if r != "customer_id"})
+    if customer := choose(source, IDS, "customer", customer, "--customer"):
+        columns.pop("copies", None)  # A row that names one customer is no count of several.
+    ids = {"given": customer} if customer else {}
+    cells = source.read(ids=ids, numbers=columns)
 
     def value(role: str, default: int = 0) -> str:
         return f"CAST({role if role in columns else default} AS DOUBLE)"
@@ -49,7 +58,7 @@ def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) 
     identifier = "row_number() OVER (ORDER BY x, t_x, T, spend, copies)"
     given = "given" if ids else "NULL"
     typed = engine.keep(f"""
-        SELECT coalesce(given, CAST({identifier} AS STRING)) AS customer_id,
+        SELECT coalesce(given, concat('history ', CAST({identifier} AS STRING))) AS customer_id,
             x, t_x, T, litt, copies, CASE WHEN x = 0 THEN 0 ELSE spend END AS spend
         FROM (
             SELECT CAST({given} AS STRING) AS given, {value("x")} AS x, {value("t_x")} AS t_x,
@@ -85,7 +94,7 @@ def summarise_ready_table(source: Source, unit: str | None, as_of: date | None) 
         unit,
         discrete=not broken,
         has_amounts="spend" in columns,
-        notes=cells.notes,
+        notes=(*cells.notes, *[Note("no_ids", UNNAMED)] * (not customer)),
         **customer_totals(engine, table),
     )
 
@@ -112,5 +121,13 @@ def _check(source: Source, table: str) -> None:
             raise InputError(
                 f"{source.name}: {rule}, but {who!r} has frequency {x}, recency {t_x} and T {age}."
             )
+    seen = source.engine.row(f"""
+        SELECT min(x) AS least, count(CASE WHEN x = 1 AND t_x = 0 THEN 1 END) AS once
+        FROM {table}""")
+    if seen["least"] and seen["once"]:
+        raise InputError(
+            f"{source.name}: frequency seems to count first purchases, since some have frequency 1 "
+            "and recency 0, and none has 0. It must count repeat purchases: take 1 off."
+        )
     if not source.engine.row(f"SELECT sum(copies) AS n FROM {table}")["n"]:
         raise InputError(f"{source.name} has a header but no customers.")

@@ -13,6 +13,7 @@ from patronage.dates import UNIT_DAYS, day_number, from_day_number, parse_date
 from patronage.errors import InputError
 from patronage.fitting.covariates import Covariates
 from patronage.fitting.fitter import Estimate
+from patronage.fitting.saved_model import Crowd
 from patronage.forecasting.auto.buying import VIEWS, Buying, Schedule
 from patronage.forecasting.auto.calendar import Calendar, Clock, Promotion
 from patronage.forecasting.auto.chance import UNCORRECTED, chance_terms, p_buy
@@ -31,7 +32,6 @@ from patronage.models.bg_nbd import MBG_CNBD_K
 from patronage.models.pareto_nbd import PARETO_NBD
 from patronage.notes import Note
 from patronage.reading.log import Orders
-from patronage.results.saved_model import Crowd
 from patronage.summaries.inputs import Purchases, summary_of
 from patronage.summaries.summary import Summary
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from patronage.engines.base import Engine
 from patronage.engines.duck import literal
 from patronage.reading.cells.spelling import Spelling
+from patronage.reading.cells.texts import one_of
 
 if TYPE_CHECKING:
     from patronage.reading.cells.reader import Cells
@@ -54,6 +55,7 @@ _BY_ORDER = {
     "mdy": ["%m %d %y", "%m %d %Y"],
     "ymd": ["%y %m %d"],
 }
+_OPEN_ENDS = ("active", "present", "current", "ongoing", "open", "never", "1900-01-00")
 _WORDS = {"dmy": "day-first", "mdy": "month-first", "ymd": "year-first"}
 
 
@@ -66,6 +68,7 @@ def as_written(text: str) -> str:
 
     return f"""CASE WHEN contains({text}, ':') THEN {text}
         WHEN {text} = '0' OR starts_with({text}, '0000-00-00') THEN NULL
+        WHEN ({text} > ':' OR {text} < '1901') AND lower({text}) IN {one_of(_OPEN_ENDS)} THEN NULL
         WHEN {count} IS NULL THEN {text}
         WHEN {count} BETWEEN 15000 AND 80000 THEN {stamp(f"round(({count} - 25569) * 86400) * 1e6")}
         WHEN {count} BETWEEN 1e8 AND 5e9 THEN {stamp(f"{count} * 1e6")}
@@ -130,7 +133,7 @@ def calendar(cells: "Cells", roles: list[str], spelling: Spelling) -> pa.Table:
         for role in roles:
             cells.refuse(f"{role}_spelt IN (SELECT spelt FROM {table})", role, problem)
 
-    orders = [spelling.date_order] if spelling.date_order else list(_BY_ORDER)
+    orders = spelling.date_orders
     failures = {order: [row for row in readings if row[order] is None] for order in orders}
     best = min(orders, key=lambda order: len(failures[order]))
     for row in failures[best][:1]:
@@ -175,7 +178,7 @@ def label_readings(engine: Engine, labels: Sequence[str], spelling: Spelling) ->
         SELECT coalesce({day_part("written")}, '') AS spelt
         FROM (SELECT {as_written("label")} AS written, place FROM {table}) ORDER BY place""")
     found = {row["spelt"]: row for row in _readings(engine, spellings)}
-    orders = [spelling.date_order] if spelling.date_order else list(_BY_ORDER)
+    orders = spelling.date_orders
     readings = [found[spelt] for spelt in spellings["spelt"].to_pylist()]
     usable = [order for order in orders if all(row[order] is not None for row in readings)]
     return [[row[order] for row in readings] for order in _plausible(usable, readings)]

@@ -130,7 +130,8 @@ def divisors(
             continue
         if row["digits"] / max(map(abs, shape.divisors.values())) >= LARGEST:
             refuse(row, f"is over the limit of {LARGEST:,.0f}. Correct it.")
-        if shape.unit and units.setdefault(row["role"], shape.unit) != shape.unit:
+        mixed = shape.unit and units.setdefault(row["role"], shape.unit) != shape.unit
+        if mixed and not any(role.startswith("currency") for role in cells.wanted.text):
             other = units[row["role"]]
             refuse(row, f"is in {shape.unit} and others in {other}. Convert them to one currency.")
         if decimal and decimal not in shape.divisors:

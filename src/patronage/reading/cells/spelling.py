@@ -15,6 +15,10 @@ class Spelling:
     time_zone: str | None = None
     decimal: str | None = None
 
+    @property
+    def date_orders(self) -> list[str]:
+        return [self.date_order] if self.date_order else list(_ORDERS.values())
+
     @classmethod
     def parse(
         cls, date_format: str | None, time_zone: str | None, decimal: str | None

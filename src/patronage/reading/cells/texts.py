@@ -4,10 +4,10 @@ from patronage.engines.duck import literal
 
 _BLANK = ("", "-", "--", "\u2013", "\u2014", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT")
 _NULL = ("NULL", "null", "None", "<NA>", "\\N")
-_GUESTS = ("guest", "anonymous", "unknown", "null", "none", "nan", "n/a", "walk-in", "(blank)")
+_GUESTS = ("guest", "anonymous", "unknown", "walk-in", "walk in", "walkin", "cash", "no")
 NOBODY = sorted(
-    {*_BLANK, *_NULL, *(case(word) for word in _GUESTS for case in (str, str.upper, str.title))}
-    - {"NA"}
+    {word.lower() for word in (*_BLANK, *_NULL, "(blank)", "cash sale", "cash sales")} - {"na"}
+    | {word + ending for word in _GUESTS for ending in ("", " customer", " user")} - {"cash", "no"}
 )
 """What exports write in place of a customer."""
 _WIDE_SPACES = "\u00a0\u2007\u202f\u3000\u200b\ufeff"
@@ -49,6 +49,6 @@ def identifier(text: str) -> str:
     """A trimmed id. Emails ignore case, and 17850.0 is 17850 after pandas has had it."""
     return f"""CASE WHEN contains({text}, '@') THEN lower({text})
         WHEN ends_with({text}, '.0') THEN regexp_replace({text}, '^([0-9]+)[.]0$', '\\1')
-        WHEN ({text} < '0' OR {text} > ':') AND {text} IN {one_of(NOBODY)} THEN NULL
+        WHEN ({text} < '0' OR {text} > ':') AND lower({text}) IN {one_of(NOBODY)} THEN NULL
         WHEN strlen({text}) > length({text}) THEN nfc_normalize({text})
         ELSE {text} END"""

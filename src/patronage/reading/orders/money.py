@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from patronage.arrays import tidy
 from patronage.engines.base import Engine, number
 from patronage.notes import Note
+from patronage.reading.cells.reader import Cells
 from patronage.reading.orders.columns import OrderColumns
 
 
@@ -13,28 +14,40 @@ def stated(columns: OrderColumns) -> str:
     """SQL for a row's money as the export gives it, negative for a refund."""
     if "amount" not in columns:
         return "1e0"
-    return "amount * quantity" if "quantity" in columns else "amount"
+    # A return may have a minus on both.
+    product = "(CASE WHEN amount < 0 THEN amount * abs(quantity) ELSE amount * quantity END)"
+    return product if "quantity" in columns else "amount"
 
 
-def with_net(rows: str, columns: OrderColumns, converting: bool) -> str:
-    """`rows` with `stated`, `untaxed` and `net`, which is also less any refund column."""
+def with_net(cells: Cells, columns: OrderColumns, converting: bool) -> str:
+    """The rows with `stated`, `untaxed` and `net`, which is also less any refund column."""
+    rows = cells.sql
     whole = "total" if "total" in columns else stated(columns)
 
     def share(part: str) -> str:
-        return f"coalesce(least(abs({part}) / nullif(abs({whole}), 0), 1), 0)"
+        return f"least(coalesce(abs({part}) / nullif(abs({whole}), 0), 0), 1)"
 
     money = "converted" if converting else stated(columns)
     if "kind" in columns and not columns.layout.ledger:
         refund = columns.layout.says("kind", "refund_kind")
         money = f"CASE WHEN {refund} THEN -abs({money}) ELSE {money} END"
-    untaxed = f"stated * (1 - {share('tax')})" if "tax" in columns else "stated"
-    net = "untaxed"
-    if "refund" in columns:
+    untaxed, net = f"stated * (1 - {share('tax')})" if "tax" in columns else "stated", "untaxed"
+    if cells.units.get("tax") == "%" or re.fullmatch(r"\D*%\D*", columns.names.get("tax", "")):
+        untaxed = "stated / (1 + coalesce(CASE WHEN tax > 1 THEN tax / 100 ELSE tax END, 0))"
+    if "refund" in columns and _is_flag(cells):
+        net = "CASE WHEN refund = 1 AND stated > 0 THEN 0 ELSE untaxed END"
+    elif "refund" in columns:
         net = f"""CASE WHEN stated > 0 THEN untaxed * (1 - {share("refund")})
             WHEN stated = 0 THEN -abs(coalesce(refund, 0)) ELSE untaxed END"""
     for name, sql in {"stated": money, "untaxed": untaxed, "net": net}.items():
         rows = f"(SELECT *, {sql} AS {name} FROM {rows})"
     return rows
+
+
+def _is_flag(cells: Cells) -> bool:
+    """Whether the refund column holds only 1 and 0."""
+    sums = cells.engine.row(f"SELECT count(*) AS n FROM {cells.sql} WHERE refund NOT IN (0, 1)")
+    return not sums["n"]
 
 
 def deductions(engine: Engine, rows: str, columns: OrderColumns) -> Iterator[Note]:
@@ -76,6 +89,6 @@ def _from_margin(engine: Engine, rows: str, name: str, unit: str | None) -> str:
     if unit == "%" or (most <= 1 and (named or (seen["typical"] or 0) > 2)):
         return "net * profit"
     # No sale brings more profit than money.
-    if named or (most <= 100 and seen["over"]):
+    if named or (most <= 100 and (seen["over"] or 0) > 0.05):
         return "net * profit / 100"
     return "profit * coalesce(net / nullif(untaxed, 0), 1)"

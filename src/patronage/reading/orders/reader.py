@@ -6,11 +6,11 @@ from typing import Any
 
 from patronage.dates import from_day_number
 from patronage.errors import InputError
-from patronage.notes import Note
 from patronage.progress import step
 from patronage.reading.account import leave_out
 from patronage.reading.cells.reader import Cells
 from patronage.reading.cells.typed import store_cells
+from patronage.reading.headers import column_list
 from patronage.reading.log import Orders
 from patronage.reading.orders import money
 from patronage.reading.orders.buyers import is_shared_id, no_customer
@@ -19,7 +19,8 @@ from patronage.reading.orders.columns import OrderColumns, find_columns
 from patronage.reading.orders.extremes import Extent, within_reason
 from patronage.reading.sources.source import Source, open_source
 
-_PLAIN = {"customer", "date", "amount", "quantity"}
+_HINTS = {"item", "unit_price"}
+_PLAIN = {"customer", "date", "amount", "quantity", "item"}
 
 
 def read_orders(
@@ -52,22 +53,20 @@ def read_orders(
     given = {"customer": customer, "date": date, "amount": amount, "quantity": quantity, "tax": tax}
     given |= {"refund": refund, "cost": cost, "profit": profit, "status": status, "order": order}
     columns = find_columns(opened, given)
-    traits = [keep] if isinstance(keep, str) else list(keep)
+    traits = column_list(keep)
     names = [opened.find(name) for name in traits]
     if set(columns.names) <= _PLAIN and not currency:
         cells, extent, has_profit = *_plain(opened, columns, names), False
     else:
         cells, extent, has_profit = _export(opened, columns, names, currency)
-    account, notes = extent.account, list(cells.notes)
-    if columns.layout.marks:
-        notes.append(Note("layout", f"Read as an export of {columns.layout.name}."))
+    account, notes = extent.account, [*cells.notes, *columns.layout.notes]
     return Orders(
         opened.engine,
         account.kept,
         opened.name,
         from_day_number(extent.first_day),
         from_day_number(extent.last_day),
-        {role: name for role, name in columns.names.items() if role != "item"},
+        {role: name for role, name in columns.names.items() if role not in _HINTS},
         account.rows + cells.skipped,
         account.amount,
         (*notes, *account.notes),
@@ -102,7 +101,7 @@ def _export(
         source, wanted, lambda cells: (cells, engine.keep(f"SELECT {roles} FROM {cells.sql}"))
     )
     _check_unit(cells, columns)
-    account = clean(source, staged, columns, currency)
+    account = clean(replace(cells, sql=staged), columns, currency)
     finals = ["customer_id", "day", "stated", "untaxed", "net", *wanted.numbers]
     finals += [name for name in roles.split(", ") if name.startswith(("trait", "day_"))]
     cleaned = engine.keep(f"SELECT {', '.join(finals)} FROM {account.kept}")

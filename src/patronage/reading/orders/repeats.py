@@ -6,6 +6,8 @@ import pyarrow as pa
 
 from patronage.engines.base import Engine
 from patronage.reading.account import Reason
+from patronage.reading.cells.reader import Cells
+from patronage.reading.orders.columns import OrderColumns
 
 # Two shops may both have an order 1001.
 _ORDER = "order_id, customer_id, day, sign(stated)"
@@ -13,11 +15,11 @@ FILLED_DOWN = 0.9
 """If this share of the orders with several rows repeat one amount, it is the order's total."""
 
 
-def find_repeats(
-    engine: Engine, rows: str, files: Sequence[str], itemised: bool, tiebreak: str
-) -> tuple[str, list[Reason]]:
+def find_repeats(cells: Cells, rows: str, columns: OrderColumns) -> tuple[str, list[Reason]]:
     """`rows` with the columns that the reasons need."""
-    reasons = []
+    engine, files, reasons = cells.engine, [part.name for part in cells.source.parts], []
+    tiebreak = ", ".join(engine.columns(f"SELECT * FROM {cells.sql}"))
+    own_total = "abs(stated - unit_price * units) < 1e-2" if "unit_price" in columns else "FALSE"
     if engine.row(f"SELECT count(*) AS n FROM {rows} WHERE stated IS NULL")["n"]:
         rows = f"""(SELECT r.*, priced_id FROM {rows} AS r LEFT JOIN (
             SELECT DISTINCT order_id AS priced_id FROM {rows} WHERE stated IS NOT NULL
@@ -25,7 +27,7 @@ def find_repeats(
         further = "stated IS NULL AND priced_id IS NOT NULL"
         words = "merged into their orders, whose totals are on another line"
         reasons.append(Reason("line_item", further, words, merged=True))
-    several, alike = (1, 0) if itemised else _orders_with_several_rows(engine, rows)
+    several, alike = (1, 0) if columns.itemised else _several_rows(engine, rows, own_total)
     totals = alike > FILLED_DOWN * several
     if totals or (several and len(files) > 1):
         nth = f"row_number() OVER (PARTITION BY part, {_ORDER}, stated ORDER BY {tiebreak})"
@@ -43,11 +45,13 @@ def find_repeats(
     return rows, reasons
 
 
-def _orders_with_several_rows(engine: Engine, rows: str) -> tuple[int, int]:
-    """How many there are, and how many of them have the same amount on each row."""
+def _several_rows(engine: Engine, rows: str, own_total: str) -> tuple[int, int]:
+    """How many orders have several, and how many of those repeat an amount that is no line's."""
     seen = engine.row(f"""
         SELECT count(*) AS several, count(CASE WHEN alike THEN 1 END) AS alike FROM (
-            SELECT min(stated) = max(stated) AS alike FROM {rows}
+            SELECT min(stated) = max(stated)
+                AND count(CASE WHEN {own_total} THEN 1 END) = 0 AS alike
+            FROM {rows}
             WHERE stated > 0 AND order_id IS NOT NULL
             GROUP BY part, order_id, customer_id, day HAVING count(*) > 1) AS t""")
     return seen["several"], seen["alike"]

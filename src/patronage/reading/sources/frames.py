@@ -9,6 +9,9 @@ from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.reading.sources.parts import SAMPLE_ROWS, Part, by_position, table_part
 
+INDEX = "(index)"
+"""The column for a pandas index that has no name, but may hold ids or cohorts."""
+
 
 def frame_part(frame: Any, engine: Engine) -> Part:
     try:
@@ -27,6 +30,10 @@ def frame_part(frame: Any, engine: Engine) -> Part:
 
 def _as_arrow(frame: Any) -> pa.Table:
     if hasattr(type(frame), "reset_index"):
+        if not any(frame.index.names) and not frame.index.equals(
+            frame.reset_index(drop=True).index
+        ):
+            frame = frame.assign(**{INDEX: frame.index.astype(str)})
         frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
         columns = [_pandas_column(column) for _, column in frame.items()]
         return pa.table(columns, names=list(map(str, frame.columns)))

@@ -1,7 +1,7 @@
 """Open whatever the user has: files, frames or a database."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -80,8 +80,10 @@ def open_source(
     date_format: str | None = None,
     time_zone: str | None = None,
     decimal: str | None = None,
+    **unknown: object,
 ) -> Source:
     """Open a path, pattern, folder, `-`, file object, database URL or frame, or a list of them."""
+    refuse_options(unknown)
     if isinstance(source, Source):
         return source
     spelling = Spelling.parse(date_format, time_zone, decimal)
@@ -99,6 +101,11 @@ def open_source(
     first, *others = parts.values()
     name = first.name + f" and {len(others)} more" * bool(others)
     return Source(opener.engine, name, (first, *others), spelling)
+
+
+def refuse_options(unknown: Collection[str]) -> None:
+    if unknown:
+        raise InputError(f"There is no option {listed(list(unknown))} here. See the call's help.")
 
 
 def take_source(source: Any, options: Mapping[str, Any]) -> tuple[Source, dict[str, Any]]:

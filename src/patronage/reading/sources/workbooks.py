@@ -11,9 +11,6 @@ from patronage.errors import InputError
 from patronage.reading.headers import HEADER_ROWS, listed, plain
 from patronage.reading.sources.parts import SAMPLE_ROWS, Part, by_position, split_header
 
-# How the reader reports a cell such as #DIV/0!, for which it has no value.
-_ERROR = "#ERROR"
-
 
 def workbook_part(name: str, path: Path, sheet: str | None, engine: Engine) -> Part:
     try:

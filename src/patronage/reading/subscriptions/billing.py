@@ -8,8 +8,9 @@ import pyarrow as pa
 from patronage.engines.base import Engine
 from patronage.errors import InputError
 from patronage.notes import Note
-from patronage.reading.headers import Columns, plain
+from patronage.reading.headers import Columns
 from patronage.reading.subscriptions.clock import Clock, renewal_sql, renewals_sql
+from patronage.reading.subscriptions.columns import price_months
 
 MAX_PLANS = 20_000
 FEW_PRICES = 30
@@ -64,7 +65,7 @@ def _plans(
 
 def _clock(name: str, plan: dict[str, Any], default: Clock | None) -> Clock | None:
     if not plan["stated"]:
-        return Clock.within(plan["named"]) or Clock.near(plan["length"] or 0) or default
+        return Clock.near(plan["length"] or 0) or Clock.billed(plan["named"]) or default
     clock = Clock.of(plan["stated"]) or Clock.within(plan["stated"])
     if not clock or not (clock := clock.times(int(plan["times"]))):
         raise InputError(
@@ -102,9 +103,8 @@ def _inferred(
 
 def _implied(columns: Columns) -> Clock | None:
     """By a header such as `tenure_months` or `monthly_fee`."""
-    amount = plain(columns.names.get("amount", ""))
-    monthly = Clock(months=1) if amount.startswith(("monthly", "mrr")) else None
-    return Clock.within(columns.names.get("tenure", "")) or monthly
+    monthly = Clock(months=1) if price_months(columns) == 1 else None
+    return Clock.billed(columns.names.get("tenure", "")) or monthly
 
 
 def _shown(engine: Engine, rows: str) -> list[Clock | None]:

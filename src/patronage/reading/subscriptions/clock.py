@@ -42,15 +42,19 @@ class Clock:
 
     @classmethod
     def within(cls, text: str) -> "Clock | None":
-        """The one period that a name like 'pro-monthly' or 'Year 1' mentions."""
-        if found := re.search(r"(\d+)[ _-]?(months?|years?|weeks?)(?![a-z])", text.lower()):
-            return cls.of(found[0])
+        """The one period that a name like 'pro-monthly' or 'Year 1' mentions, offers aside."""
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text).lower()
-        words = re.findall(
-            r"(?:semi|half|bi)[ _-](?:annual|year|month|week)(?:ly)?|[a-z]{3,}", spaced
-        )
-        clocks = {clock for word in words if (clock := cls.of(word))}
+        spaced = re.sub(r"\d+\W*(day|week|month|year)s?\W*(free|trial|off)", "", spaced)
+        counted = r"\d+[ _-]?(?:month|year|week)s?(?![a-z])"
+        halved = r"(?:semi|half|bi)[ _-](?:annual|year|month|week)(?:ly)?"
+        clocks = set(map(cls.of, re.findall(rf"{counted}|{halved}|[a-z]{{3,}}", spaced))) - {None}
         return clocks.pop() if len(clocks) == 1 else None
+
+    @classmethod
+    def billed(cls, name: str) -> "Clock | None":
+        """`within`, but a 'Daily News' or a `tenure_days` says nothing about billing."""
+        clock = cls.within(name)
+        return clock if clock and clock.length >= 7 else None
 
     @classmethod
     def parse(cls, text: str) -> "Clock":

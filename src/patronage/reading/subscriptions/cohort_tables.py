@@ -111,21 +111,22 @@ def _timing(source: Source, shape: Shape, grid: Grid) -> Timing:
         return Timing(
             tenures, numbers - numbers.min() if numbers is not None and numbered else None
         )
-    clock = _staircase(starts, np.where(known, columns, 0).max(axis=1), grid.totals is not None)
-    clock = clock or named_clock([shape.period] if shape.period else shape.values)
+    clock = named_clock([shape.period] if shape.period else shape.values)
+    if not clock and (grid.totals is not None or np.ptp(columns) >= len(columns)):
+        clock = Clock.near(np.diff(np.sort(starts)).min(initial=10**6))  # Not every count is here.
+    clock = clock or _staircase(starts, np.where(known, columns, 0).max(axis=1))
     if not clock:
         return Timing(tenures, None)
     joined = np.round((starts - starts.min()) / clock.length).astype(int)
     return Timing(tenures, joined, clock, int(starts.min()))
 
 
-def _staircase(starts: Array, last_tenures: Array, has_totals: bool) -> Clock | None:
+def _staircase(starts: Array, last_tenures: Array) -> Clock | None:
     """A cohort that is one period older has one more count."""
     order = np.argsort(starts)
     gaps, steps = np.diff(starts[order]), -np.diff(last_tenures[order])
-    if (steps > 0).any():
-        return Clock.near(float(np.median(gaps[steps > 0] / steps[steps > 0])))
-    return Clock.near(gaps.min()) if has_totals and len(gaps) else None
+    lengths = gaps[steps > 0] / steps[steps > 0]
+    return Clock.near(float(np.median(lengths))) if len(lengths) else None
 
 
 def _counts(grid: Grid, tenures: Array, in_percent: bool) -> tuple[Array, bool]:
@@ -195,12 +196,13 @@ def _check(cohorts: Cohorts, grid: Grid, timing: Timing, where: Callable[[str, s
             if before is not None and values[after] > values[before]:
                 raise InputError(
                     f"{where(label, period)}: {whose} rises from {values[before]:g} to "
-                    f"{values[after]:g} at {period!r}. Give those of the original cohort who are "
-                    "still there, and count anyone who came back in a later cohort."
+                    f"{values[after]:g} at {period!r}. Give a row per cohort, with how many of it "
+                    "are still there: not how many left, nor each period's own rate. Count anyone "
+                    "who came back in a later cohort."
                 )
     for label, counts in zip(cohorts.labels, cohorts.counts, strict=True):
         if (counts > counts[0] * (1 + 1e-9)).any():
             raise InputError(
                 f"{where(label, grid.periods[0])}: cohort {str(label)!r} has more active than its "
-                f"size of {counts[0]:g}. Correct it."
+                f"size of {counts[0]:g}. Correct it, or remove the column taken for it."
             )

@@ -4,7 +4,16 @@ import re
 from collections.abc import Mapping
 
 from patronage.errors import InputError
-from patronage.reading.headers import Columns, Layout, choose, matching, plain, recognise
+from patronage.reading.headers import (
+    MONEY_LIKE,
+    Columns,
+    Layout,
+    choose,
+    listed,
+    matching,
+    plain,
+    recognise,
+)
 from patronage.reading.layouts import layouts
 from patronage.reading.sources.source import Source
 
@@ -58,17 +67,29 @@ def list_columns(source: Source, given: Mapping[str, str | None]) -> Columns:
             "--tenure and --ended. If this is an export of active subscribers only, export again "
             "with the cancelled and expired ones too."
         )
-    if not found["amount"] or re.search("total|mrr|arr|monthly|revenue", plain(found["amount"])):
-        found["quantity"] = None
     if not found["amount"]:
-        found["currency"] = found["tax"] = None
+        found |= dict.fromkeys(("quantity", "currency", "tax"))
+        if not given.get("amount") and (likely := matching(source.header, MONEY_LIKE + "|*value*")):
+            raise InputError(
+                f"{source.name}: the payment could be in {listed(likely)}. Name its column with "
+                "--amount, or give one --price for all."
+            )
+    elif re.search("total|^mrr|^arr|revenue|charges", plain(found["amount"])):
+        found["quantity"] = found["quantity"] if given.get("quantity") else None
     return Columns(layout, {role: name for role, name in found.items() if name})
+
+
+def price_months(columns: Columns) -> int:
+    """How many months the amount is for, if its header says: as with MRR on a yearly plan."""
+    amount = plain(columns.names.get("amount", ""))
+    return 1 if amount.startswith(("monthly", "mrr")) else 12 if amount == "arr" else 0
 
 
 def _flag(source: Source, layout: Layout, given: Mapping[str, str | None]) -> dict[str, str]:
     """A column of yes and no that says who has ended, or who has not; or else a status."""
     if name := given.get("ended"):
-        return {"ended": source.find(name, "--ended")}
+        column, opposites = source.find(name, "--ended"), layout.columns.get("staying", ())
+        return {"staying" if any(matching([column], n) for n in opposites) else "ended": column}
     for role in _FLAGS:
         for names in layout.columns.get(role, ()):
             for name in matching(source.header, names):

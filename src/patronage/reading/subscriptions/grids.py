@@ -9,8 +9,10 @@ import numpy as np
 from patronage.arrays import Array
 from patronage.errors import InputError
 from patronage.notes import Note
+from patronage.reading.account import rows_note
 from patronage.reading.cells.reader import Wanted, read_cells
 from patronage.reading.headers import CUSTOMER, Layout, choose, matching
+from patronage.reading.sources.frames import INDEX
 from patronage.reading.sources.source import Source
 
 MAX_CELLS = 1_000_000
@@ -28,6 +30,7 @@ LAYOUT = Layout(
     },
 )
 _PERIOD_HEADER = re.compile(r"(?i)(?!column )[a-z+ _.]{0,10}\d[\w ./:-]{0,20}")
+_MONEY = re.compile(r"(?i)mrr|arr\b|arp[au]|spend|price|revenue|cost|cac|ltv|amount|value|[$€£]")
 _TOTAL = re.compile(r"(?i)\W*(grand )?totals?\b.*|all( cohorts)?|sum")
 _AVERAGE = re.compile(r"(?i)\W*(weighted )?(average|avg|mean)\b.*")
 
@@ -88,8 +91,10 @@ def grid_shape(source: Source, keep: list[str]) -> Shape | None:
         before = header[: header.index(periods[-1])]
         others = [name for name in before if name not in (segment, size, *periods)]
         cohort = find("cohort", size, *periods) or next(iter(others), None)
+        cohort = cohort or (INDEX if INDEX in header else None)
         # Figures between the cohort and its counts can only be its size.
-        unknown = [name for name in others if name != cohort and _holds_figures(source, name)]
+        unknown = [name for name in others if name != cohort and not _MONEY.search(name)]
+        unknown = [name for name in unknown if _holds_figures(source, name)]
         if len(unknown) > (not size):
             raise InputError(
                 f"{source.name}: cannot tell what the column {unknown[-1]!r} holds. Name it as a "
@@ -102,7 +107,9 @@ def grid_shape(source: Source, keep: list[str]) -> Shape | None:
     active = find("active", cohort, period)
     if cohort and period and active:
         return Shape(cohort, period, [active], next(iter(sizes), None), segment)
-    curves = [active] if active else [name for name in header if name not in (period, segment)]
+    curves = (
+        [active] if active else [name for name in header if name not in (period, segment, INDEX)]
+    )
     numeric = all(_holds_figures(source, name) for name in curves)
     is_curve = period and period == header[0] and period.lower() != "date" and numeric and curves
     return Shape(None, period, curves, None, segment) if is_curve else None
@@ -125,6 +132,10 @@ def read_grids(source: Source, shape: Shape) -> Grids:
         counts=True,
     )
     cells = read_cells(source, wanted)
+    if money := [unit for unit in cells.units.values() if unit != "%"]:
+        raise InputError(
+            f"{source.name} holds money ({money[0]}). Give counts of subscribers, and a --price."
+        )
     if shape.cohort:
         counted = " OR ".join(f"{role} IS NOT NULL" for role in numbers)
         cells.refuse(f"cohort IS NULL AND ({counted})", "cohort", "is blank. Name each cohort.")
@@ -153,8 +164,11 @@ def read_grids(source: Source, shape: Shape) -> Grids:
             sizes[row["segment"] or "" if shape.segment else None, label] = row["size"]
     if not found:
         raise InputError(f"{source.name} holds no counts.")
+    averages = sum(bool(_AVERAGE.fullmatch(row.get("cohort") or "")) for row in rows.to_pylist())
+    skipped = rows_note("average_row", averages, None, "of averages left out", left_out=True)
+    notes = (*cells.notes, *[skipped] * bool(averages))
     grids = {segment: _grid(shape, own, segment, sizes) for segment, own in sorted(found.items())}
-    return Grids(grids, "%" in cells.units.values(), len(rows) + cells.skipped, cells.notes)
+    return Grids(grids, "%" in cells.units.values(), len(rows) + cells.skipped, notes)
 
 
 def _grid(

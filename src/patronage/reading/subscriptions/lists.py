@@ -1,27 +1,27 @@
 """Read a subscriber list: a row per subscription."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from patronage.dates import from_day_number
+from patronage.dates import YEAR, from_day_number
 from patronage.engines.base import Engine, number
 from patronage.errors import InputError
 from patronage.notes import Note, counted
 from patronage.reading.account import (
     Reason,
-    currencies,
     leave_out,
-    mixed_currencies,
-    other_currency,
 )
 from patronage.reading.cells.reader import Cells
-from patronage.reading.headers import Columns, plain
+from patronage.reading.currencies import currencies, one_currency
+from patronage.reading.headers import Columns
 from patronage.reading.sources.source import Source
 from patronage.reading.subscriptions import spans
 from patronage.reading.subscriptions.billing import with_clocks
 from patronage.reading.subscriptions.clock import Clock
-from patronage.reading.subscriptions.columns import DAYS, IDS, NUMBERS, TEXTS
+from patronage.reading.subscriptions.columns import DAYS, IDS, NUMBERS, TEXTS, price_months
 from patronage.reading.subscriptions.data import NO_PRICE, SubscriberList
 from patronage.reading.subscriptions.successors import link
+
+_UNPRICED = "coalesce(stated_price, 0) <= 0"
 
 
 def read_list(
@@ -34,18 +34,19 @@ def read_list(
 ) -> SubscriberList:
     engine, dated, priced = source.engine, "start" in columns, "amount" in columns
     cells, rows = _read(source, columns, traits, price)
-    rows, reasons = _unusable(source, rows, columns, currency)
+    zeroed = _leavers_lost_their_price(engine, rows, columns)
+    rows, reasons = _unusable(source, rows, columns, currency, zeroed)
     money = "stated_price" if priced else None
     account = leave_out(engine, rows, reasons, money)
-    rows, notes = account.kept, [*cells.notes, *account.notes]
-    if sum(note.rows or 0 for note in account.notes) == account.rows:
-        why = " ".join(note.message for note in account.notes)
-        raise InputError(f"{source.name} has no paid subscription. {why}")
+    rows, notes = account.kept, list(account.notes)
     if dated:
         first, last = spans.body_of_starts(engine, rows)
         stray = f"start_cell NOT BETWEEN {first} AND {last}"
         left = leave_out(engine, rows, [Reason("stray_date", stray, "with a stray start")], money)
         rows, notes = left.kept, [*notes, *left.notes]
+    if sum(note.rows or 0 for note in notes) == account.rows:
+        why = " ".join(note.message for note in notes)
+        raise InputError(f"{source.name} has no paid subscription. {why}")
     rows, remarks = with_clocks(engine, source.name, rows, columns, clock)
     day, end = None, "end_day"
     if dated:
@@ -54,6 +55,7 @@ def read_list(
         remarks += more
     else:
         rows = spans.from_tenures(engine, rows, columns)
+    rows = _with_usual_prices(rows) if zeroed else f"(SELECT *, stated_price AS paid FROM {rows})"
     table = engine.keep(_finished(rows, columns, len(traits), end, day))
     cells.drop()
     seen = engine.row(f"""
@@ -69,7 +71,7 @@ def read_list(
         columns=columns.names,
         rows_read=account.rows + cells.skipped,
         amount_read=account.amount,
-        notes=(*notes, *remarks, *_remarks(columns, seen["paused"], price)),
+        notes=(*cells.notes, *notes, *remarks, *_remarks(columns, seen["paused"], zeroed, price)),
         traits=tuple(traits),
         table=table,
         has_repeats=bool(seen["repeats"]),
@@ -94,26 +96,46 @@ def _read(source: Source, columns: Columns, traits: list[str], price: float) -> 
     return cells, spans.with_dates(rows, columns) if "start" in columns else rows
 
 
+def _leavers_lost_their_price(engine: Engine, rows: str, columns: Columns) -> int:
+    """A column of today's revenue has nothing for those who left, but they were no free plan."""
+    ended = "end_day IS NOT NULL" if "start" in columns else spans.has_ended(columns)
+    seen = engine.row(f"""
+        SELECT count(*) AS n, count(CASE WHEN {ended} THEN 1 END) AS ended FROM {rows}
+        WHERE {_UNPRICED} AND NOT ({_any(spans.never_paid(columns))})""")
+    return int(seen["ended"]) if seen["ended"] >= 0.95 * seen["n"] else 0
+
+
+def _any(reasons: Iterable[Reason]) -> str:
+    return " OR ".join(f"coalesce({reason.where}, FALSE)" for reason in reasons)
+
+
 def _unusable(
-    source: Source, rows: str, columns: Columns, currency: str | None
+    source: Source, rows: str, columns: Columns, currency: str | None, zeroed: int
 ) -> tuple[str, list[Reason]]:
     engine, reasons = source.engine, list(spans.never_paid(columns))
+    paid = f"(SELECT * FROM {rows} WHERE NOT ({_any(reasons)}))"
+    codes = currencies(engine, paid, "currency_cell") if "currency" in columns else []
+    reasons += one_currency(source.name, codes, "currency_cell", currency)
     if "subscription" in columns and _has_copies(engine, rows):
-        order = "end_day NULLS LAST, stated_price" if "start" in columns else "tenure_cell DESC"
-        same = "subscription_cell" + ", start_cell" * ("start" in columns)
-        same += ", customer_cell" * ("customer" in columns)
-        nth = f"row_number() OVER (PARTITION BY {same} ORDER BY {order})"
-        rows = f"(SELECT *, {nth} AS nth FROM {rows})"
+        order = "end_day NULLS LAST" if "start" in columns else "tenure_cell DESC"
+        same = [f"{role}_cell" for role in ("subscription", "start", "customer") if role in columns]
+        # Within one file, another price under the same id is an add-on.
+        same += ["stated_price"] * (len(source.parts) == 1)
+        window = f"PARTITION BY {', '.join(same)} ORDER BY {order}, stated_price DESC"
+        rows = f"(SELECT *, row_number() OVER ({window}) AS nth FROM {rows})"
         again = "nth > 1 AND subscription_cell IS NOT NULL"
         reasons.insert(0, Reason("repeated_subscription", again, "repeating a subscription"))
-    if (currency or "").strip().lower() != "any":
-        codes = currencies(engine, rows, "currency_cell") if "currency" in columns else []
-        if currency:
-            reasons.append(other_currency(source.name, codes, currency, "currency_cell"))
-        elif len(codes) > 1:
-            raise mixed_currencies(source.name, codes)
-    reasons.append(Reason("no_amount", "stated_price IS NULL", "with no price"))
-    return rows, [*reasons, Reason("free", "stated_price <= 0", "with a price of zero")]
+    if not zeroed:
+        reasons.append(Reason("no_amount", "stated_price IS NULL", "with no price"))
+        reasons.append(Reason("free", _UNPRICED, "with a price of zero"))
+    return rows, reasons
+
+
+def _with_usual_prices(rows: str) -> str:
+    """`rows` with `paid`: for those without a price, the mean of others billed as often."""
+    price = f"CASE WHEN NOT ({_UNPRICED}) THEN stated_price END"
+    usual = f"round(avg({price}) OVER (PARTITION BY months, days), 6)"
+    return f"(SELECT *, coalesce({price}, {usual}, 0) AS paid FROM {rows})"
 
 
 def _has_copies(engine: Engine, rows: str) -> bool:
@@ -133,13 +155,12 @@ def _finished(rows: str, columns: Columns, traits: int, end: str, day: int | Non
         paused = f"{columns.layout.says('status_cell', 'paused')} AND start_day < {day}"
         paused += f" AND coalesce(end_day > {day}, TRUE)"
         end = f"CASE WHEN {paused} THEN {day} ELSE {end} END"
-    amount = plain(columns.names.get("amount", ""))
-    months = 1 if amount.startswith(("monthly", "mrr")) else 12 if amount == "arr" else 0
-    scale = f" * (months + days * 12e0 / 365) / {months}" * bool(months)
+    months = price_months(columns)
+    scale = f" * (months + days * 12e0 / {YEAR}) / {months}" * bool(months)
 
     def select(identifier: str, among: str) -> str:
         return f"""SELECT {identifier} AS customer_id, start_day, {end} AS end_day, months, days,
-            stated_price{scale} AS price, CASE WHEN {paused} THEN 1 ELSE 0 END AS switched
+            paid{scale} AS price, CASE WHEN {paused} THEN 1 ELSE 0 END AS switched
             {"".join(f", {name} AS trait_{i}" for i, name in enumerate(names))}
         FROM {rows} WHERE {among}"""
 
@@ -147,9 +168,11 @@ def _finished(rows: str, columns: Columns, traits: int, end: str, day: int | Non
     return " UNION ALL ".join([*named, select(numbered, nameless)])
 
 
-def _remarks(columns: Columns, paused: int, price: float) -> Iterator[Note]:
-    if columns.layout.marks:
-        yield Note("layout", f"Read as an export of {columns.layout.name}.")
+def _remarks(columns: Columns, paused: int, zeroed: int, price: float) -> Iterator[Note]:
+    yield from columns.layout.notes
+    if zeroed:
+        text = "ended with no price. They count as leavers, who paid the others' average"
+        yield Note("leavers_without_price", f"{counted(zeroed, 'subscription')} {text}.", zeroed)
     if paused:
         text = "paused or unpaid: given no value, and not counted as having left"
         yield Note("paused", f"{counted(paused, 'subscription')} {text}.", paused)

@@ -5,7 +5,7 @@ from typing import Any
 
 from patronage.errors import InputError
 from patronage.progress import step
-from patronage.reading.headers import listed
+from patronage.reading.headers import column_list, listed
 from patronage.reading.sources.source import Source, open_source
 from patronage.reading.subscriptions.clock import Clock
 from patronage.reading.subscriptions.cohort_tables import read_cohort_tables
@@ -27,6 +27,7 @@ def read_subscriptions(
     ended: str | None = None,
     status: str | None = None,
     amount: str | None = None,
+    quantity: str | None = None,
     interval: str | None = None,
     currency: str | None = None,
     keep: str | Sequence[str] = (),
@@ -34,12 +35,12 @@ def read_subscriptions(
 ) -> Subscriptions:
     """Read files, a frame or a database, and account for every row.
 
-    `period` and `price` are the billing period and the payment, where the data lacks them. The
+    `period` is the billing period where the data lacks one, and `price` one payment for all. The
     other options are as for `read_orders`.
     """
     given = {"customer": customer, "start": start, "end": end, "tenure": tenure, "ended": ended}
-    given |= {"status": status, "amount": amount, "interval": interval}
-    traits = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
+    given |= {"status": status, "amount": amount, "quantity": quantity, "interval": interval}
+    traits = column_list(keep)
     if isinstance(source, Subscriptions):
         if period or price or currency or opening or any(given.values()):
             raise InputError(

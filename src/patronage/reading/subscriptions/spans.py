@@ -2,38 +2,31 @@
 
 from collections.abc import Iterator
 
-from patronage.dates import UNIT_DAYS, day_number
+from patronage.dates import UNDATED, UNIT_DAYS, day_number
 from patronage.engines.base import Engine, number
-from patronage.forecasting.plan import UNDATED
 from patronage.notes import Note
 from patronage.reading.account import EARLIEST, LATEST, Reason, stray_days
 from patronage.reading.cells.reader import Cells
-from patronage.reading.headers import Columns
+from patronage.reading.headers import NO, YES, Columns, is_yes
 from patronage.reading.subscriptions.clock import Clock, renewal_sql
 
-_YES = "1([.]0)?|true|t|yes|y|wahr|ja"
-_NO = "0([.]0)?|false|f|no|n|falsch|nein|"
 _LENGTH = f"(months * {number(UNIT_DAYS['month'])} + days)"
 MAX_YEARS = 150
-
-
-def is_yes(role: str, words: str = _YES) -> str:
-    return f"regexp_like(lower(coalesce({role}_cell, '')), '^({words})$')"
 
 
 def has_ended(columns: Columns) -> str | None:
     """SQL for whether a flag or status says so; None if there is neither."""
     if "ended" in columns:
-        return is_yes("ended")
+        return is_yes("ended_cell")
     if "staying" in columns:
-        return f"NOT {is_yes('staying')}"
+        return f"NOT {is_yes('staying_cell')}"
     return columns.layout.says("status_cell", "ended") if "status" in columns else None
 
 
 def check(cells: Cells, columns: Columns) -> None:
     """Refuse the first row that contradicts itself."""
     for role in {"ended", "staying"} & set(columns.names):
-        neither = f"NOT {is_yes(role, f'{_YES}|{_NO}')}"
+        neither = "NOT " + is_yes(f"{role}_cell", f"{YES}|{NO}" + "|" * (role == "ended"))
         cells.refuse(neither, f"{role}_cell", "is neither yes nor no. Write 1 or 0.")
     if "amount" in columns:
         cells.refuse("amount_cell < 0", "amount_cell", "is negative. Give the regular payment.")
@@ -47,7 +40,7 @@ def check(cells: Cells, columns: Columns) -> None:
     cells.refuse(early, endings[0], problem)
     if ended := has_ended(columns):
         role = next(role for role in ("ended", "staying", "status") if role in columns)
-        undated = " AND ".join(f"{column} IS NULL" for column in endings)
+        undated = " AND ".join(f"{_real(column)} IS NULL" for column in endings)
         problem = "says that it has ended, but the row has no end date. Fill that in."
         cells.refuse(f"{ended} AND {undated} AND start_cell IS NOT NULL", f"{role}_cell", problem)
 
@@ -64,7 +57,7 @@ def with_dates(rows: str, columns: Columns) -> str:
         return _real(f"{role}_cell") if role in columns else "CAST(NULL AS INT)"
 
     leaving = f"{day('cancelled')} IS NOT NULL"
-    leaving += f" OR {is_yes('leaving')}" * ("leaving" in columns)
+    leaving += f" OR {is_yes('leaving_cell')}" * ("leaving" in columns)
     live = f"NOT {has_ended(columns) or 'TRUE'}"
     return f"""(SELECT *,
         greatest(start_cell, coalesce({day("trial_end")}, start_cell)) AS start_day,

@@ -1,0 +1,1 @@
+"""Why the value moved between two results."""

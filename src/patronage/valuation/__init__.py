@@ -1,1 +1,0 @@
-"""The `value` job: from a forecast to what each customer, and the whole base, is worth."""
