@@ -28,8 +28,8 @@ def _table(orders: str) -> str:
     import postgres
 
     running = ExitStack()
-    atexit.register(running.close)
     address = running.enter_context(postgres.server())
+    atexit.register(running.close)  # Registered last, so it runs before the server's folder goes.
     create = "CREATE TABLE orders (customer_id text, order_date timestamp, amount numeric)"
     load = f"\\copy orders FROM '{orders}' CSV HEADER"
     subprocess.run(["psql", "--quiet", address, "-c", create, "-c", load], check=True)

@@ -16,6 +16,7 @@ from patronage.engines import base
 
 ORDERS = CASES / "heavy-buyers" / "orders.csv"
 WIDE_ROWS = "SELECT i, repeat('x', 500) || i AS text FROM range(600000) AS t(i)"
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 SPILLER = f"""
 import sys, patronage as pt
 engine = pt.DuckDB("500MB", scratch=sys.argv[1])
@@ -33,7 +34,8 @@ def spilling_process(folder):
         [sys.executable, "-c", SPILLER, folder],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        # Under nohup or in the background, a child would inherit some of these as ignored.
+        preexec_fn=lambda: [signal.signal(stop, signal.SIG_DFL) for stop in STOPS],
     )
     while not files(folder):
         assert process.poll() is None, process.stderr.read()
@@ -51,7 +53,7 @@ def test_rows_beyond_the_limit_go_to_a_private_folder_that_is_removed(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stop", STOPS)
 def test_a_stopped_run_removes_its_files(tmp_path, stop):
     process = spilling_process(tmp_path)
     process.send_signal(stop)
