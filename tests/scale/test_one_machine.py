@@ -131,3 +131,14 @@ def test_no_thread_outlives_its_query():
     for _ in range(50):
         engine.row("SELECT 1 AS n")
         assert set(threading.enumerate()) <= before
+
+
+def test_json_lines_need_not_fit_in_memory(tmp_path):
+    path = tmp_path / "orders.jsonl"
+    line = '{"customer": "c%d", "date": "2024-01-%02d", "amount": 2}\n'
+    with path.open("w") as file:
+        file.writelines(line % (i % 1000, 1 + i % 28) for i in range(600_000))
+        file.write('{"customer": "c0", "date": "2024-01-28", "amount": 2, "status": "failed"}\n')
+    orders = pt.read_orders(path, engine=pt.DuckDB("600MB"))
+    assert (orders.rows_read, orders.amount_read) == (600_001, 1_200_002)
+    assert [note.rows for note in orders.notes if note.left_out] == [1]

@@ -17,9 +17,12 @@ from patronage.reading.sources.parts import SAMPLE_ROWS, Part, table_part
 
 def json_part(name: str, path: Path, engine: Engine) -> Part:
     records = f"read_json_objects({literal(exactly(path))}, format = 'auto', compression = 'none')"
+    # Every record is looked at, because a field such as a refund may first appear late. Merging
+    # holds its records in memory, so it gets only one of each structure.
+    kinds = f"""(SELECT json_structure(json) AS kind, any_value(json) AS json FROM {records}
+        GROUP BY kind ORDER BY kind)"""
     try:
-        # Every record is looked at, because a field such as a refund may first appear late.
-        shape = engine.local.row(f"SELECT json_group_structure(json) AS s FROM {records}")["s"]
+        shape = engine.local.row(f"SELECT json_group_structure(json) AS s FROM {kinds}")["s"]
     except duckdb.Error as error:
         line = re.search(r"in (line|record/value) (\d+)", str(error))
         place = f"{name}, near line {line[2]}" if line else name
