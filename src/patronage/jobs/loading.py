@@ -1,22 +1,22 @@
 """Open a saved result folder as the result that it was."""
 
 from pathlib import Path
-from pkgutil import resolve_name
 
 from patronage.documents import read_document
 from patronage.engines.duck import DuckDB
 from patronage.errors import InputError
 from patronage.fitting.saved_model import load_model
+from patronage.jobs.text import backtest, decisions, subscriptions, value
 from patronage.results.formats import FORMATS, read_table
 from patronage.results.result import Result
 
 DESCRIPTIONS = {
-    "value": "patronage.jobs.text.value:describe",
-    "subscriptions": "patronage.jobs.text.subscriptions:describe",
-    "whatif": "patronage.jobs.text.subscriptions:describe_whatif",
-    "backtest": "patronage.jobs.text.backtest:describe",
-    "backtest of subscriptions": "patronage.jobs.text.subscriptions:describe_backtest",
-    "compare": "patronage.jobs.text.decisions:describe_comparison",
+    "value": value.describe,
+    "subscriptions": subscriptions.describe,
+    "whatif": subscriptions.describe_whatif,
+    "backtest": backtest.describe,
+    "backtest of subscriptions": subscriptions.describe_backtest,
+    "compare": decisions.describe_comparison,
 }
 
 
@@ -29,7 +29,7 @@ def load_result(folder: str | Path) -> Result:
     try:
         files = [folder / Path(name).name for name in summary.pop("files")]
         kind = summary["kind"] + " of subscriptions" * (summary.get("subject") == "subscriptions")
-        text = resolve_name(DESCRIPTIONS[kind])(summary)
+        text = DESCRIPTIONS[kind](summary)
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{folder / 'summary.json'} has been damaged. Run it again.") from None
     if lost := [file.name for file in files if not file.exists()]:
