@@ -49,6 +49,10 @@ def parse_date(value: date | str, what: str) -> date:
         raise InputError(f"Cannot read {what} {value!r}. Write it like 2025-03-31.") from None
 
 
+def parse_as_of(as_of: date | str | None) -> date | None:
+    return parse_date(as_of, "the as-of date") if as_of else None
+
+
 def parse_unit(value: str, what: str, choices: tuple[str, ...] = tuple(UNIT_DAYS)) -> str:
     """Read 'weeks', 'Weekly' or 'W' as 'week'."""
     text = value.strip().lower()

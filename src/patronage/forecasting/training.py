@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from patronage.dates import PERIODS, parse_date, parse_unit
+from patronage.dates import PERIODS, parse_as_of, parse_unit
 from patronage.errors import InputError
 from patronage.fitting.saved_model import Fit, load_model
 from patronage.forecasting.auto import training as auto
@@ -101,7 +101,7 @@ def fit_orders(
     name, names = resolve(model), column_list(covariates)
     if not isinstance(name, str):
         raise InputError("That model is already fitted. Score with it: value(orders, model=...).")
-    day = parse_date(as_of, "the as-of date") if as_of else None
+    day = parse_as_of(as_of)
     data = read_purchases(source, time_unit=time_unit or period, as_of=day, keep=names, **reading)
     fitted = Recipe(name, period, time_unit, names, promotions).train(data, day)
     return fitted.with_profile(purchase_profile(fitted.summary(data, day)))

@@ -9,7 +9,7 @@ from patronage.arrays import tidy
 from patronage.backtesting.findings import Findings
 from patronage.backtesting.schedule import Schedule, schedule
 from patronage.backtesting.study import Study
-from patronage.dates import PERIODS, Span, day_number, parse_date, parse_unit
+from patronage.dates import PERIODS, Span, day_number, parse_as_of, parse_unit
 from patronage.errors import InputError
 from patronage.forecasting.training import MODEL_NAMES, Recipe, resolve
 from patronage.jobs.text.backtest import describe
@@ -42,7 +42,7 @@ def backtest_orders(
     **reading: Any,
 ) -> Result:
     settings = Settings.parse(horizon or "12m", discount, margin, lifetime)
-    day = parse_date(as_of, "the as-of date") if as_of else None
+    day = parse_as_of(as_of)
     names = column_list(covariates)
     clock = parse_unit(period or "month", "period", PERIODS)
     recipes = _recipes(models, Recipe("auto", clock, None, names, promotions))

@@ -9,7 +9,7 @@ from patronage.contracts.standing import stand
 from patronage.contracts.terms import Terms, stacked
 from patronage.contracts.trials import try_out, windows, with_dates
 from patronage.contracts.validation import Validation
-from patronage.dates import UNDATED, Span, parse_date
+from patronage.dates import UNDATED, Span, parse_as_of
 from patronage.errors import InputError
 from patronage.jobs.text.subscriptions import describe_backtest
 from patronage.reading.account import statement
@@ -44,7 +44,7 @@ def backtest_subscriptions(
     )
     names, chosen = column_list(covariates), [resolve(m) for m in models or MODEL_NAMES]
     methods = list(dict.fromkeys(m if isinstance(m, str) else m.name for m in chosen))
-    day = parse_date(as_of, "the as-of date") if as_of else None
+    day = parse_as_of(as_of)
     read = read_subscriptions(source, keep=[*filter(None, [by]), *names], **reading)
     data = with_dates(read, day)
     if not data or (cutoffs and data.last_day == UNDATED):

@@ -13,7 +13,7 @@ from patronage.contracts.training import train
 from patronage.contracts.trials import track_record
 from patronage.contracts.validation import Validation, cohort_counts, retention
 from patronage.contracts.worth import Worth
-from patronage.dates import Span, parse_date
+from patronage.dates import Span, parse_as_of
 from patronage.decisions.job import Decisions, decide
 from patronage.decisions.questions import Questions
 from patronage.decisions.sensitivity import other_rates
@@ -161,7 +161,7 @@ def prepared(
                 "A saved model keeps its own --by and --covariate. Fit anew to change them."
             )
         by, names = choice.by, choice.covariates.names
-    day = parse_date(as_of, "the as-of date") if as_of else None
+    day = parse_as_of(as_of)
     data = read_subscriptions(source, keep=[*filter(None, [by]), *names], **reading)
     standing = stand(data, day, by)
     if isinstance(choice, str):

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from patronage.backtesting.trust import track_record
-from patronage.dates import Span, parse_date
+from patronage.dates import Span, parse_as_of, parse_date
 from patronage.decisions.buyers import buyers
 from patronage.decisions.job import decide
 from patronage.decisions.questions import Questions
@@ -70,7 +70,7 @@ def value(
     """
     settings = Settings.parse(horizon, discount, margin, lifetime, level)
     questions = Questions.parse(by, cac, marketing_spend, new_customers, growth, acquire_for)
-    day = parse_date(as_of, "the as-of date") if as_of else None
+    day = parse_as_of(as_of)
     later = parse_date(active_on, "the active-on date") if active_on else None
     choice, names = resolve(model), column_list(covariates)
     traits = names if isinstance(choice, str) else choice.traits

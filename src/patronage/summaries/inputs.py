@@ -5,7 +5,7 @@ from datetime import date
 from inspect import signature
 from typing import Any, TypeAlias
 
-from patronage.dates import PERIODS, parse_date, parse_unit
+from patronage.dates import PERIODS, parse_as_of, parse_unit
 from patronage.errors import InputError
 from patronage.reading.log import Orders
 from patronage.reading.orders.reader import read_orders
@@ -73,6 +73,6 @@ def summarise(
     source: Any, *, as_of: date | str | None = None, period: str | None = None, **reading: Any
 ) -> Summary:
     """One row per customer, in days or in a `period`. `.histories` is the familiar table."""
-    day = parse_date(as_of, "the as-of date") if as_of else None
+    day = parse_as_of(as_of)
     clock = period and parse_unit(period, "period", PERIODS)
     return summary_of(read_purchases(source, as_of=day, **reading), day, period=clock)
